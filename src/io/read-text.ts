@@ -1,0 +1,33 @@
+import { readFileSync, statSync } from 'node:fs';
+import { LoadError, loadError, messageOf } from '../model/diagnostic.ts';
+import { MAX_DOCUMENT_BYTES } from '../model/limits.ts';
+
+export const tooLarge = (file: string): LoadError =>
+  loadError('too-large', `the file is larger than ${MAX_DOCUMENT_BYTES / 2 ** 20} MiB`, { at: { file } });
+
+/** UTF-8 with or without a byte-order mark. */
+export function decodeText(bytes: Uint8Array, file: string): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw loadError('invalid-syntax', 'the file is not UTF-8 text', {
+      at: { file },
+      hint: 'Save it as UTF-8.',
+    });
+  }
+}
+
+export function readText(file: string): string {
+  try {
+    if (statSync(file).size > MAX_DOCUMENT_BYTES) throw tooLarge(file);
+    return decodeText(readFileSync(file), file);
+  } catch (error) {
+    if (error instanceof LoadError) throw error;
+    const isMissing = (error as NodeJS.ErrnoException).code === 'ENOENT';
+    throw loadError(
+      'unreadable-file',
+      isMissing ? 'there is no such file' : `the file cannot be read: ${messageOf(error)}`,
+      { at: { file } },
+    );
+  }
+}

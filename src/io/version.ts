@@ -1,0 +1,3 @@
+import { lazy } from './lazy.ts';
+
+export const VERSION = lazy<{ version: string }>('../../package.json')().version;

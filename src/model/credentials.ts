@@ -1,0 +1,16 @@
+import type { Call } from './call.ts';
+
+export type OutgoingHeaders = Readonly<Record<string, string>>;
+
+/** What one source adds to its HTTP requests, and hides in their replies. */
+export interface Credentials {
+  /**
+   * The configured headers, `bearer`, `basic` or a fetched token, and the call's forwarded headers, with names in lower case.
+   * Returns no promise unless it has to fetch a token; a rejection's message is fit for the caller.
+   */
+  headers(call?: Call): OutgoingHeaders | Promise<OutgoingHeaders>;
+  /** After a 401 to a request with these headers: forgets their token, and says whether a second try could do better. */
+  renew(sent: OutgoingHeaders, call?: Call): boolean;
+  /** Hides every secret of the source, fetched tokens too, in raw, percent-encoded and JSON-escaped form. */
+  mask(text: string, call?: Call): string;
+}

@@ -1,0 +1,28 @@
+import type { Rate } from './access.ts';
+import type { Changes } from './config.ts';
+
+/** Counts requests against rates: in memory, or across nodes in Redis. */
+export interface Counters {
+  /**
+   * Takes one from every counter, or from none if one is spent. Gives the seconds to wait, or 0 when all were taken.
+   * Returns no promise unless it has to wait.
+   */
+  take(counters: readonly (Rate & { key: string })[]): number | Promise<number>;
+}
+
+/** What outlives a process, and what nodes share: files by default, or Redis. Failures are LoadErrors. */
+export interface Store {
+  readonly counters: Counters;
+  /** The files that it holds apart from the folder served. The file store has none. */
+  read(): Promise<Changes>;
+  /** Runs `work` while no other process of this store does. */
+  exclusively<T>(work: () => Promise<T>): Promise<T>;
+  /** Writes or deletes one file. Once this resolves the change survives a crash; if it rejects nothing has changed. */
+  write(name: string, text: string | undefined): Promise<void>;
+  readLock(): Promise<string | undefined>;
+  /** A locked read, merge and atomic replace. `merge` may run more than once, and gives no text to write nothing. */
+  updateLock(merge: (text: string | undefined) => string | undefined): Promise<void>;
+  /** Tells of changes by other nodes, and of the store's return after an outage. */
+  watch(listener: (what: 'files' | 'lock') => void): void;
+  close(): Promise<void>;
+}
