@@ -1,0 +1,147 @@
+import type { Transform } from 'node:stream';
+import type * as Zlib from 'node:zlib';
+import type * as Undici from 'undici';
+import type { IncomingHeaders } from '../model/call.ts';
+import { codeOf, type HttpError, toHttpError } from './http-error.ts';
+import { lazy, once } from './lazy.ts';
+
+export interface HttpRequest {
+  readonly origin: string;
+  /** With the query, percent-encoded. It is sent as it is. */
+  readonly path: string;
+  readonly method: string;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body?: string | Uint8Array;
+}
+
+/** Exactly one of `onEnd` and `onError` is called, and nothing after it. */
+export interface ReplyListener {
+  onHead(status: number, headers: IncomingHeaders): void;
+  /** Decompressed bytes. */
+  onData(chunk: Buffer): void;
+  onEnd(): void;
+  onError(error: HttpError): void;
+}
+
+type Controller = Undici.Dispatcher.DispatchController;
+
+const undici = lazy<typeof Undici>('undici');
+const zlib = lazy<typeof Zlib>('node:zlib');
+
+const dispatcher = once((): Undici.Dispatcher => {
+  // Deadlines are the caller's. Idle sockets are unreferenced, so they keep no process alive.
+  const options = { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: 65_536, proxyTunnel: false };
+  const hasProxy = ['http_proxy', 'HTTP_PROXY', 'https_proxy', 'HTTPS_PROXY'].some(
+    (name) => process.env[name],
+  );
+  // The proxy agent parses a URL for every request.
+  return hasProxy ? new (undici().EnvHttpProxyAgent)(options) : new (undici().Agent)(options);
+});
+
+const IDEMPOTENT = new Set(['GET', 'HEAD', 'OPTIONS', 'TRACE', 'QUERY', 'PUT', 'DELETE']);
+const LOST = new Set(['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE']);
+
+function createDecoder(encoding: string, firstByte: number): Transform | undefined {
+  if (encoding === 'gzip' || encoding === 'x-gzip') return zlib().createGunzip();
+  if (encoding === 'br') return zlib().createBrotliDecompress();
+  if (encoding !== 'deflate') return undefined;
+  // RFC 9110, 8.4.1.2: some servers leave out the zlib wrapper.
+  return (firstByte & 0x0f) === 8 ? zlib().createInflate() : zlib().createInflateRaw();
+}
+
+/** One request and its reply, from dispatch to the last byte. */
+export class Transfer implements Undici.Dispatcher.DispatchHandler {
+  readonly #request: HttpRequest;
+  readonly #listener: ReplyListener;
+  #controller: Controller | undefined;
+  #encoding: string | undefined;
+  #decoder: Transform | undefined;
+  #failure: NodeJS.Immediate | undefined;
+  #isAnswered = false;
+  #isRetry = false;
+  #isOver = false;
+
+  constructor(request: HttpRequest, listener: ReplyListener) {
+    this.#request = request;
+    this.#listener = listener;
+    this.#dispatch();
+  }
+
+  get mayHaveArrived(): boolean {
+    return this.#controller !== undefined;
+  }
+
+  /** Ends the request. The listener hears nothing more. */
+  abort(): void {
+    clearImmediate(this.#failure);
+    if (this.#isOver) return;
+    this.#isOver = true;
+    this.#decoder?.destroy();
+    this.#controller?.abort(new Error('aborted'));
+  }
+
+  #dispatch(): void {
+    try {
+      dispatcher().dispatch(this.#request as Undici.Dispatcher.DispatchOptions, this);
+    } catch (error) {
+      this.#fail(error as Error);
+    }
+  }
+
+  #fail(error: Error): void {
+    if (this.#isOver) return;
+    this.abort();
+    // A request can be refused before its maker holds the transfer.
+    this.#failure = setImmediate(() => this.#listener.onError(toHttpError(error, this.mayHaveArrived)));
+  }
+
+  #end(): void {
+    if (this.#isOver) return;
+    this.#isOver = true;
+    this.#listener.onEnd();
+  }
+
+  /** Once, for what cannot have arrived, or for an idempotent method on a connection that had gone stale. */
+  #shouldRetry(error: Error): boolean {
+    if (this.#isOver || this.#isRetry || this.#isAnswered || !LOST.has(codeOf(error))) return false;
+    const wasFresh = (error as Partial<Undici.errors.SocketError>).socket?.bytesRead === 0;
+    return !this.mayHaveArrived || (IDEMPOTENT.has(this.#request.method) && !wasFresh);
+  }
+
+  onRequestStart(controller: Controller): void {
+    if (this.#isOver) controller.abort(new Error('aborted'));
+    else this.#controller = controller;
+  }
+
+  onResponseStart(_: Controller, status: number, headers: IncomingHeaders): void {
+    this.#isAnswered = true;
+    if (status < 200) return;
+    this.#encoding = headers['content-encoding']?.toString().trim().toLowerCase();
+    this.#listener.onHead(status, headers);
+  }
+
+  onResponseData(controller: Controller, chunk: Buffer): void {
+    if (this.#isOver || chunk.length === 0) return;
+    if (this.#encoding !== undefined) {
+      this.#decoder = createDecoder(this.#encoding, chunk[0]!)
+        ?.on('data', (bytes: Buffer) => this.#isOver || this.#listener.onData(bytes))
+        .on('drain', () => controller.resume())
+        .on('end', () => this.#end())
+        .on('error', (error) => this.#fail(error));
+      this.#encoding = undefined;
+    }
+    if (!this.#decoder) this.#listener.onData(chunk);
+    else if (!this.#decoder.write(chunk)) controller.pause();
+  }
+
+  onResponseEnd(): void {
+    if (this.#decoder) this.#decoder.end();
+    else this.#end();
+  }
+
+  onResponseError(_: Controller, error: Error): void {
+    if (!this.#shouldRetry(error)) return this.#fail(error);
+    this.#isRetry = true;
+    this.#dispatch();
+  }
+}
