@@ -1,4 +1,10 @@
-/** A kind of thing that a reply holds. */
+/** One kind of object that a reply holds. */
 export interface Yield {
-  readonly name: string;
+  /** What the document calls it: the property that holds it, and its schema's name. The reply itself may have neither. */
+  readonly names: readonly string[];
+  /** Its properties that are strings or numbers, any of which another tool may need. */
+  readonly fields: readonly string[];
+  /** How many objects with an id of their own it lies within. Envelopes and pages do not count. */
+  readonly depth: number;
+  readonly isListed: boolean;
 }
