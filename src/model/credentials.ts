@@ -14,3 +14,12 @@ export interface Credentials {
   /** Hides every secret of the source, fetched tokens too, in raw, percent-encoded and JSON-escaped form. */
   mask(text: string, call?: Call): string;
 }
+
+/** What stands in the place of a secret. */
+export const MASK = '[masked]';
+
+const SECRET_NAME =
+  /authorization|cookie|token|secret|passw|credential|signature|api-?_?key|(?:^|[-_])(?:key|auth|pat|sig|jwt)(?:$|[-_])/i;
+
+/** Whether a header or a query parameter is named like a credential. */
+export const isSecretName = (name: string): boolean => SECRET_NAME.test(name);

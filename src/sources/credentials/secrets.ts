@@ -1,0 +1,55 @@
+import { unescape } from 'node:querystring';
+import { isSecretName } from '../../model/credentials.ts';
+import type { HttpSettings, Login } from '../../model/upstream.ts';
+
+export const basicOf = ({ username, password }: Login): string =>
+  Buffer.from(`${username}:${password}`).toString('base64');
+
+/** Some APIs take their key as the user name, with an empty or a token password such as `x`. */
+const secretsOfLogin = (login: Login): string[] => [
+  basicOf(login),
+  login.password,
+  ...(login.password.length <= 1 ? [login.username] : []),
+];
+
+export function secretsOfHeader(name: string, value: string): string[] {
+  if (!isSecretName(name)) return [];
+  if (name === 'cookie') return value.split(';').map((pair) => pair.slice(pair.indexOf('=') + 1).trim());
+  const [, scheme, credential = value] = /^([a-z-]+) +(\S.*)$/i.exec(value) ?? [];
+  if (scheme?.toLowerCase() !== 'basic') return [value, credential];
+  const [username = '', ...rest] = Buffer.from(credential, 'base64').toString().split(':');
+  return [credential, ...secretsOfLogin({ username, password: rest.join(':') })];
+}
+
+function secretsOfUrl(url: string | undefined): string[] {
+  if (!url || !URL.canParse(url)) return [];
+  const { username, password, searchParams } = new URL(url);
+  return [
+    ...(username || password
+      ? secretsOfLogin({ username: unescape(username), password: unescape(password) })
+      : []),
+    ...[...searchParams].flatMap(([name, value]) => (isSecretName(name) ? [value] : [])),
+  ];
+}
+
+/** Every secret that a source's settings hold. */
+export function secretsOf({
+  auth = {},
+  headers,
+  url,
+  baseUrl,
+}: HttpSettings & { url?: string; baseUrl?: string }): string[] {
+  const client = auth.clientCredentials ?? auth.tokenExchange;
+  const values = [
+    auth.bearer,
+    auth.basic,
+    auth.apiKey?.value,
+    client && { username: client.clientId, password: client.clientSecret },
+    ...(auth.schemes?.values() ?? []),
+  ];
+  return [
+    ...values.flatMap((value) => (typeof value === 'object' ? secretsOfLogin(value) : (value ?? []))),
+    ...[...headers].flatMap(([name, value]) => secretsOfHeader(name, value)),
+    ...[url, baseUrl, client?.tokenUrl].flatMap(secretsOfUrl),
+  ];
+}
