@@ -4,7 +4,7 @@ import type { Changes } from './config.ts';
 /** Counts requests against rates: in memory, or across nodes in Redis. */
 export interface Counters {
   /**
-   * Takes one from every counter, or from none if one is spent. Gives the seconds to wait, or 0 when all were taken.
+   * Takes one from every counter, or from none if one is spent. Gives the whole seconds to wait, or 0 when all were taken.
    * Returns no promise unless it has to wait.
    */
   take(counters: readonly (Rate & { key: string })[]): number | Promise<number>;
@@ -13,9 +13,14 @@ export interface Counters {
 /** What outlives a process, and what nodes share: files by default, or Redis. Failures are LoadErrors. */
 export interface Store {
   readonly counters: Counters;
+  /**
+   * A random value that all nodes of one Redis agree on, and a process's own otherwise. It signs session ids.
+   * Read it at each use: a node that starts during an outage learns it late.
+   */
+  readonly secret: string;
   /** The files that it holds apart from the folder served. The file store has none. */
   read(): Promise<Changes>;
-  /** Runs `work` while no other process of this store does. */
+  /** Runs `work` while no other process of this store does. It may call anything here but `exclusively`. */
   exclusively<T>(work: () => Promise<T>): Promise<T>;
   /** Writes or deletes one file. Once this resolves the change survives a crash; if it rejects nothing has changed. */
   write(name: string, text: string | undefined): Promise<void>;
