@@ -27,6 +27,8 @@ export interface SourceTool {
   readonly original: string | undefined;
   /** REST only. The method is in capitals and the path is the document's key. */
   readonly route?: { readonly method: string; readonly path: string };
+  /** For a tool made from a resource or a prompt: its URI or name at the source. */
+  readonly standsFor?: { readonly kind: 'resources' | 'prompts'; readonly id: string };
   readonly at?: Place;
   readonly tags: readonly string[];
   readonly hints: Hints;

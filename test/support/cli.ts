@@ -56,7 +56,7 @@ export async function serve(args, { cwd = folderWith(), env = {}, command = 'ser
     child.kill(signal);
     return (await exited)[0];
   }
-  onTestFinished(async () => void (await stop()));
+  onTestFinished(() => stop());
   const origin = await new Promise<string>((resolve, reject) => {
     child.stderr.on('data', (chunk) => {
       const found = /is listening on (https?:\/\/\S+)\s/.exec((stderr += chunk));

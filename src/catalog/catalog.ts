@@ -1,0 +1,70 @@
+import type { Diagnostic } from '../model/diagnostic.ts';
+import type { Entry } from '../model/gateway.ts';
+import type { CatalogSettings } from '../model/selection.ts';
+import { assignNames } from './assign.ts';
+import { about, draftSource, type Supply } from './draft.ts';
+import { CatalogEntry } from './entry.ts';
+import type { Records } from './lock.ts';
+import { ownersOf } from './owners.ts';
+import { type Difference, differencesOf, isApproved, movesOf, nextRecords, type Renewal } from './records.ts';
+
+export interface Catalog {
+  /** Every tool of every source, exposed or not, in the order of the list. */
+  readonly entries: readonly Entry[];
+  readonly diagnostics: readonly Diagnostic[];
+  differences(): Difference[];
+  records(renewal: Renewal): Records;
+}
+
+/** The one naming engine: a pure function from the sources' tools, their overrides and the lock to a table of names. */
+export function buildCatalog(
+  supplies: readonly Supply[],
+  settings: CatalogSettings,
+  records: Records,
+  isFrozen = false,
+): Catalog {
+  const diagnostics: Diagnostic[] = [];
+  const drafts = supplies.flatMap((supply) => draftSource(supply, settings, diagnostics));
+  const naming = { settings, records, owners: ownersOf(records, supplies, drafts) };
+  const names = assignNames(drafts, naming, diagnostics);
+
+  for (const { name, detail } of movesOf(names, naming)) {
+    diagnostics.push({
+      severity: 'warning',
+      code: 'moved-name',
+      message: `the name ${JSON.stringify(name)} ${detail}.`,
+    });
+  }
+  const entries = drafts.map((draft) => {
+    const name = names.get(draft);
+    if (name === undefined) return new CatalogEntry(draft, draft.pinned ?? draft.local, false);
+    const isWithheld = isFrozen && !isApproved(draft, name, naming);
+    const entry = new CatalogEntry(draft, name, !isWithheld);
+    const { original } = draft.tool;
+    if (isWithheld) {
+      const message = `${JSON.stringify(name)} is withheld: it is new or has changed since the lock.`;
+      diagnostics.push(
+        about(draft, {
+          severity: 'warning',
+          code: 'withheld-tool',
+          message,
+          hint: 'Review it, then run `pegboard lock`.',
+        }),
+      );
+    } else if (
+      name !== (original ?? draft.stem) &&
+      draft.pinned === undefined &&
+      settings.prefix !== 'always'
+    ) {
+      const message = `${JSON.stringify(original ?? draft.stem)} is the tool ${name} (${entry.reason})`;
+      diagnostics.push(about(draft, { severity: 'note', code: 'repaired-name', message }));
+    }
+    return entry;
+  });
+  return {
+    entries,
+    diagnostics,
+    differences: () => differencesOf(names, naming, supplies),
+    records: (renewal) => nextRecords(names, naming, renewal),
+  };
+}

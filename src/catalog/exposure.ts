@@ -1,0 +1,79 @@
+import type { Diagnostic } from '../model/diagnostic.ts';
+import { didYouMean } from '../model/nearest.ts';
+import type { Filter, Primitive, Selection } from '../model/selection.ts';
+import type { SourceTool } from '../model/source.ts';
+import type { Hints } from '../model/tool.ts';
+import { hasAllowList } from './overrides.ts';
+
+export interface Candidate {
+  readonly tool: SourceTool;
+  /** Its name within the source, before overrides. */
+  readonly local: string;
+  readonly override?: Primitive;
+  readonly hints: Hints;
+}
+
+const VALUES = {
+  names: ({ tool, local, override }) =>
+    [local, tool.original, override?.name].filter((name) => name !== undefined),
+  tags: ({ tool }) => tool.tags,
+  methods: ({ tool }) => (tool.route ? [tool.route.method] : []),
+  paths: ({ tool }) => (tool.route ? [tool.route.path] : []),
+} satisfies Record<keyof Filter, (candidate: Candidate) => readonly string[]>;
+
+/** In a path `*` stays within a segment, and a final `/**` also matches the folder itself. */
+function matcherOf(key: keyof Filter, pattern: string): (value: string) => boolean {
+  if (key === 'tags' || key === 'methods') return (value) => value === pattern;
+  const source = pattern.replaceAll(/\/\*\*(?=\/|$)|\*+|[^\w/]/g, (part) => {
+    if (!part.includes('*')) return `\\u${part.charCodeAt(0).toString(16).padStart(4, '0')}`;
+    if (part.startsWith('/')) return '(?:/.*)?';
+    return key === 'paths' && part === '*' ? '[^/]*' : '.*';
+  });
+  const glob = new RegExp(`^${source}$`, 's');
+  return (value) => glob.test(value);
+}
+
+/** For each key of the filter, the candidates that match it. A value that matches nothing is likely a slip. */
+function matchesOf(
+  filter: Filter,
+  candidates: readonly Candidate[],
+  warn: (message: string) => void,
+): Set<Candidate>[] {
+  const keys = (Object.keys(VALUES) as (keyof Filter)[]).filter((key) => filter[key]);
+  return keys.map((key) => {
+    const valuesOf = VALUES[key];
+    const found = filter[key]!.flatMap((pattern) => {
+      const matches = matcherOf(key, pattern);
+      const hits = candidates.filter((candidate) => valuesOf(candidate).some(matches));
+      if (hits.length === 0 && key !== 'methods') {
+        warn(
+          `the ${key.slice(0, -1)} ${JSON.stringify(pattern)} matches no tool.${didYouMean(pattern, new Set(candidates.flatMap(valuesOf)))}`,
+        );
+      }
+      return hits;
+    });
+    return new Set(found);
+  });
+}
+
+/** Tells which tools of a source are exposed. Every rule can only narrow. */
+export function exposureOf(
+  selection: Selection,
+  candidates: readonly Candidate[],
+  diagnostics: Diagnostic[],
+): (candidate: Candidate) => boolean {
+  const warn = (message: string) =>
+    diagnostics.push({ severity: 'warning', code: 'invalid-setting', message });
+  const included = selection.include.flatMap((filter) => matchesOf(filter, candidates, warn));
+  const excluded = matchesOf(selection.exclude ?? {}, candidates, warn);
+  const isClosed = hasAllowList(selection);
+  const allowed = selection.marks?.allowed && new Set<string | undefined>(selection.marks.allowed);
+  const hidden = new Set<string | undefined>(selection.marks?.hidden);
+  return (candidate) =>
+    (candidate.override?.allow ?? !isClosed) &&
+    (allowed?.has(candidate.tool.original) ?? true) &&
+    !hidden.has(candidate.tool.original) &&
+    (!selection.readOnly || candidate.hints.readOnlyHint === true) &&
+    included.every((matches) => matches.has(candidate)) &&
+    !excluded.some((matches) => matches.has(candidate));
+}
