@@ -1,57 +1,42 @@
 import { BoundedMap } from '../io/bounded-map.ts';
-import { memoize } from '../io/lazy.ts';
-import type { Key, Policy } from '../model/access.ts';
+import { memoize, once } from '../io/lazy.ts';
+import type { Access, Policy } from '../model/access.ts';
 import type { Caller, IncomingHeaders } from '../model/call.ts';
 import type { Config, ProxyConfig } from '../model/config.ts';
 import type { Door } from '../model/proxy.ts';
 import { Refusal } from '../model/rpc-error.ts';
 import type { Counters } from '../model/store.ts';
 import { createCaller } from './caller.ts';
-import { hashKey } from './keys.ts';
+import { type Fault, type Identity, NO_SCOPES } from './identity.ts';
+import { identifyKey } from './keys.ts';
 import { layerOfPolicies, layerOfProxy } from './merge.ts';
 import { insufficientScope, metadataOf, satisfies, unauthorized } from './refusals.ts';
 import { createRulebook, type Rulebook } from './rulebook.ts';
 
-/** Whom a credential stands for. */
-export interface Identity {
-  id: string;
-  token?: string;
-  scopes: ReadonlySet<string>;
-  /** Absent where the whole proxy is open to the caller. */
-  policies?: readonly string[];
-  /** Milliseconds since 1970, after which the credential is checked anew. */
-  until: number;
-}
-
 const MAX_KNOWN_CREDENTIALS = 5000;
 const MAX_RULEBOOKS = 1000;
-const NO_SCOPES: ReadonlySet<string> = new Set();
+const ANONYMOUS: Identity = { id: 'anonymous', scopes: NO_SCOPES, until: Infinity };
+const JWT_SHAPE = /^[\w-]+\.[\w-]+\.[\w-]*$/;
 
-const keysByHash = memoize(
-  (keys: readonly Key[]) => new Map(keys.map((key) => [key.hash.toLowerCase(), key])),
-);
+const jwt = once(() => import('./jwt.ts'));
 const policiesById = memoize(
   (policies: readonly Policy[]) => new Map(policies.map((policy) => [policy.id, policy])),
 );
 
-/** Tyk's clients send a key without a scheme. */
-const withoutScheme = (value: string): string => value.replace(/^bearer +/i, '');
-
-function createDoor(proxy: ProxyConfig, config: Config, counters: Counters): Door {
-  const { access } = proxy;
-  const ownLayers = access.grant ? [layerOfProxy(proxy.id, access.grant)] : [];
-  const ownRules = createRulebook(proxy, ownLayers);
-  const isGuarded = access.keys !== undefined || access.jwt !== undefined;
-  const keyHeader = access.keys?.header?.toLowerCase() ?? 'authorization';
+/** Callers who hold the same policies share one rulebook. Without `ids`, only the proxy's own rules hold. */
+function createRulebooks(
+  proxy: ProxyConfig,
+  all: ReadonlyMap<string, Policy>,
+): (ids?: readonly string[]) => Rulebook {
+  const { grant } = proxy.access;
+  const ownLayers = grant ? [layerOfProxy(proxy.id, grant)] : [];
+  const own = createRulebook(proxy, ownLayers);
   const rulebooks = new BoundedMap<string, Rulebook>(MAX_RULEBOOKS);
-  const known = new BoundedMap<string, { caller: Caller; until: number; endpoint: string }>(
-    MAX_KNOWN_CREDENTIALS,
-  );
-
-  function rulebookOf(ids: readonly string[]): Rulebook {
+  return (ids) => {
+    if (!ids) return own;
     const sorted = [...new Set(ids)].sort();
     return rulebooks.obtain(JSON.stringify(sorted), () => {
-      const policies = sorted.flatMap((id) => policiesById(config.policies).get(id) ?? []);
+      const policies = sorted.flatMap((id) => all.get(id) ?? []);
       // A missing policy may be the one that blocks something.
       if (policies.length < sorted.length)
         throw new Refusal(403, "Forbidden: one of the caller's policies does not exist");
@@ -59,14 +44,41 @@ function createDoor(proxy: ProxyConfig, config: Config, counters: Counters): Doo
       if (!layer) throw new Refusal(403, `Forbidden: the caller has no policy for the proxy "${proxy.id}"`);
       return createRulebook(proxy, [...ownLayers, layer]);
     });
+  };
+}
+
+function createDoor(proxy: ProxyConfig, config: Config, counters: Counters): Door {
+  const { access } = proxy;
+  const isGuarded = access.keys !== undefined || access.jwt !== undefined;
+  const keyHeader = access.keys?.header?.toLowerCase() ?? 'authorization';
+  const policies = policiesById(config.policies);
+  const rulebookOf = createRulebooks(proxy, policies);
+  // Only credentials that were let in, by the header's whole value, so that a repeat call costs one look-up.
+  const known = new BoundedMap<string, { caller: Caller; until: number; endpoint: string }>(
+    MAX_KNOWN_CREDENTIALS,
+  );
+
+  function presented(headers: IncomingHeaders): string {
+    const value = headers[keyHeader] ?? headers['authorization'];
+    return isGuarded && typeof value === 'string' ? value : '';
   }
 
-  function letIn(
-    credential: string,
-    endpoint: string,
-    { id, token, scopes, policies, until }: Identity,
-  ): Caller {
-    function checkScopes(guards: readonly { scopes?: typeof access.scopes }[]): void {
+  function identify(value: string): Identity | Fault | Promise<Identity | Fault> {
+    if (!isGuarded) return ANONYMOUS;
+    // Tyk's clients send a key without a scheme.
+    const credential = value.replace(/^bearer +/i, '');
+    const found = access.keys && identifyKey(config.keys, credential);
+    if (found) return found;
+    const auth = access.jwt;
+    if (!auth || !JWT_SHAPE.test(credential))
+      return access.keys ? 'the key is not known' : 'the token is not a JWT';
+    return jwt().then(({ identifyToken }) => identifyToken(auth, credential, (id) => policies.has(id)));
+  }
+
+  function letIn(value: string, endpoint: string, identity: Identity | Fault): Caller {
+    if (typeof identity === 'string') throw unauthorized(access, endpoint, identity);
+    const { id, token, scopes, until } = identity;
+    function checkScopes(guards: readonly Pick<Access, 'scopes'>[]): void {
       if (guards.every((guard) => satisfies(scopes, guard.scopes))) return;
       throw insufficientScope(
         access,
@@ -76,41 +88,26 @@ function createDoor(proxy: ProxyConfig, config: Config, counters: Counters): Doo
       );
     }
     checkScopes([access]);
-    const caller = createCaller(
-      { id, token, checkScopes },
-      policies ? rulebookOf(policies) : ownRules,
-      counters,
-    );
-    known.set(credential, { caller, until, endpoint });
+    const caller = createCaller({ id, token, checkScopes }, rulebookOf(identity.policies), counters);
+    known.set(value, { caller, until, endpoint });
     return caller;
-  }
-
-  function identify(credential: string, endpoint: string): Identity {
-    if (!isGuarded) return { id: 'anonymous', scopes: NO_SCOPES, until: Infinity };
-    if (!credential) throw unauthorized(access, endpoint);
-    const key = access.keys && keysByHash(config.keys).get(hashKey(credential));
-    if (!key) throw unauthorized(access, endpoint, 'the credential is not valid');
-    const until = key.expires ?? Infinity;
-    if (until <= Date.now()) throw unauthorized(access, endpoint, 'the key has expired');
-    return { id: key.id, scopes: NO_SCOPES, policies: key.policies, until };
-  }
-
-  function credentialOf(headers: IncomingHeaders): string {
-    const value = headers[keyHeader] ?? headers['authorization'];
-    return isGuarded && typeof value === 'string' ? withoutScheme(value) : '';
   }
 
   return {
     isGuarded,
-    owner: createCaller({ id: 'owner', checkScopes() {} }, ownRules, counters),
+    owner: createCaller({ id: 'owner', checkScopes() {} }, rulebookOf(), counters),
     credentialHeaders: isGuarded ? [...new Set(['authorization', keyHeader])] : [],
     authenticate(headers, endpoint) {
-      const credential = credentialOf(headers);
-      const seen = known.get(credential);
+      const value = presented(headers);
+      const seen = known.get(value);
       if (seen?.endpoint === endpoint && (seen.until === Infinity || Date.now() < seen.until))
         return seen.caller;
-      return letIn(credential, endpoint, identify(credential, endpoint));
+      if (isGuarded && !value) throw unauthorized(access, endpoint);
+      const identity = identify(value);
+      if (identity instanceof Promise) return identity.then((found) => letIn(value, endpoint, found));
+      return letIn(value, endpoint, identity);
     },
+    timeoutOf: (subject) => rulebookOf().termsOf('tools/call', [subject]).timeout,
     metadata: (endpoint) => metadataOf(access, endpoint),
   };
 }

@@ -12,6 +12,7 @@ export interface Terms {
   readonly forbidden: string | undefined;
   readonly guards: readonly Guard[];
   readonly meters: readonly Meter[];
+  readonly timeout: number | undefined;
 }
 
 /** The rules of all callers who hold the same policies on one proxy. */
@@ -73,12 +74,14 @@ export function createRulebook(proxy: ProxyConfig, layers: readonly Layer[]): Ru
       if (counts.kind === 'methods') return methods.includes(counts.name);
       return isCall && subjects.some((subject) => isAbout(counts, subject));
     }
+    const guards = (proxy.access.guards ?? []).filter((guard) =>
+      subjects.some((subject) => isAbout(guard, subject)),
+    );
     return {
       forbidden: methods.find(isForbidden),
-      guards: (proxy.access.guards ?? []).filter((guard) =>
-        subjects.some((subject) => isAbout(guard, subject)),
-      ),
+      guards,
       meters: meters.filter(applies),
+      timeout: guards.flatMap(({ timeout }) => timeout ?? []).sort((a, b) => a - b)[0],
     };
   }
 

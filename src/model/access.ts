@@ -55,6 +55,11 @@ export interface JwtAuth {
   policyClaim?: string;
   defaultPolicies?: readonly string[];
   scopePolicies?: ReadonlyMap<string, string>;
+  /** The claim that tells callers apart, in place of `sub`. */
+  identityClaim?: string;
+  /** In place of `scope` and `scp`, and of the space between scopes. */
+  scopeClaims?: readonly string[];
+  scopeSeparator?: string;
 }
 
 /** What a proxy demands of every caller for one tool, prompt or resource, named exactly or with a `*` at the end. */

@@ -9,6 +9,8 @@ export interface Credentials {
    * Returns no promise unless it has to fetch a token; a rejection's message is fit for the caller.
    */
   headers(call?: Call): OutgoingHeaders | Promise<OutgoingHeaders>;
+  /** The headers as a dry run shows them, with every credential masked. Fetches nothing. */
+  preview(): OutgoingHeaders;
   /** After a 401 to a request with these headers: forgets their token, and says whether a second try could do better. */
   renew(sent: OutgoingHeaders, call?: Call): boolean;
   /** Hides every secret of the source, fetched tokens too, in raw, percent-encoded and JSON-escaped form. */

@@ -1,4 +1,4 @@
-import type { Call, Caller, IncomingHeaders } from './call.ts';
+import type { Call, Caller, IncomingHeaders, Subject } from './call.ts';
 import type { JsonObject } from './json.ts';
 import type { Tool, ToolResult } from './tool.ts';
 
@@ -18,6 +18,8 @@ export interface Door {
   readonly credentialHeaders: readonly string[];
   /** `endpoint` is the proxy's public URL. Throws or rejects with a Refusal. Returns no promise unless it has to wait. */
   authenticate(headers: IncomingHeaders, endpoint: string): Caller | Promise<Caller>;
+  /** The shortest deadline, in seconds, that the proxy's guards set for a subject. */
+  timeoutOf(subject: Subject): number | undefined;
   /** The protected resource metadata of RFC 9728, for a proxy that takes JWTs. */
   metadata(endpoint: string): JsonObject | undefined;
 }

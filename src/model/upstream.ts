@@ -6,6 +6,10 @@ export interface OAuthClient {
   clientSecret: string;
   scopes?: readonly string[];
   audience?: string;
+  /** RFC 8707. */
+  resource?: string;
+  /** Where the secret goes: in the Authorization header or in the form. Found out where it is not given. */
+  authMethod?: 'basic' | 'post';
 }
 
 export interface Login {

@@ -1,19 +1,32 @@
 import type { Call } from '../../model/call.ts';
-import type { Credentials, OutgoingHeaders } from '../../model/credentials.ts';
+import { type Credentials, isSecretName, MASK, type OutgoingHeaders } from '../../model/credentials.ts';
+import { messageOf } from '../../model/diagnostic.ts';
 import type { HttpSettings } from '../../model/upstream.ts';
+import { clientCredentials, tokenExchange, type Tokens } from './grants.ts';
 import { createMask } from './mask.ts';
 import { basicOf, secretsOf, secretsOfHeader } from './secrets.ts';
 
-function configuredHeaders({ auth, headers }: HttpSettings): OutgoingHeaders {
+type Settings = HttpSettings & { url?: string };
+
+const BEARER = 'Bearer ';
+
+function configuredHeaders({ auth, headers }: Settings): OutgoingHeaders {
   const all = Object.fromEntries(headers);
-  if (auth?.bearer !== undefined) all['authorization'] = `Bearer ${auth.bearer}`;
+  if (auth?.bearer !== undefined) all['authorization'] = BEARER + auth.bearer;
   if (auth?.basic) all['authorization'] = `Basic ${basicOf(auth.basic)}`;
   return all;
 }
 
+function tokensOf({ auth }: Settings): Tokens | undefined {
+  if (auth?.clientCredentials) return clientCredentials(auth.clientCredentials);
+  if (auth?.tokenExchange) return tokenExchange(auth.tokenExchange);
+  return undefined;
+}
+
 /** `url` is a remote MCP server's, for the tokens of `pegboard login`. */
-export function createCredentials(_sourceId: string, settings: HttpSettings & { url?: string }): Credentials {
+export function createCredentials(sourceId: string, settings: Settings): Credentials {
   const configured = configuredHeaders(settings);
+  const tokens = tokensOf(settings);
   const maskConfigured = createMask(secretsOf(settings));
   // A client never replaces what the operator has set.
   const forwardable = settings.forwardHeaders.filter((name) => !Object.hasOwn(configured, name));
@@ -24,12 +37,31 @@ export function createCredentials(_sourceId: string, settings: HttpSettings & { 
       return typeof value === 'string' ? [[name, value]] : [];
     });
 
+  function headersWith(token: string | undefined, call?: Call): OutgoingHeaders {
+    const headers =
+      forwardable.length === 0 ? configured : { ...Object.fromEntries(forwarded(call)), ...configured };
+    return token === undefined ? headers : { ...headers, authorization: BEARER + token };
+  }
+
+  function explain(error: unknown): never {
+    throw new Error(`no access token for the source "${sourceId}": ${messageOf(error)}`);
+  }
+
   return {
-    headers: (call) =>
-      forwardable.length === 0 ? configured : { ...Object.fromEntries(forwarded(call)), ...configured },
-    renew: () => false,
+    headers(call) {
+      const token = tokens?.(call).get();
+      if (token instanceof Promise) return token.then((value) => headersWith(value, call), explain);
+      return headersWith(token, call);
+    },
+    preview() {
+      const hide = (name: string, value: string): string =>
+        isSecretName(name) ? (/^(?:Bearer|Basic) /.exec(value)?.[0] ?? '') + MASK : maskConfigured(value);
+      const headers = Object.entries(headersWith(tokens && MASK));
+      return Object.fromEntries(headers.map(([name, value]) => [name, hide(name, value)]));
+    },
+    renew: (sent, call) => tokens?.(call).reject(sent['authorization']?.slice(BEARER.length)) ?? false,
     mask(text, call) {
-      const masked = maskConfigured(text);
+      const masked = maskConfigured(tokens ? tokens(call).mask(text) : text);
       if (forwardable.length === 0) return masked;
       return createMask(forwarded(call).flatMap(([name, value]) => secretsOfHeader(name, value)))(masked);
     },
