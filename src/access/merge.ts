@@ -29,7 +29,9 @@ function metersOf(grant: Grant, scope: string[], isShared = false): Meter[] {
   return [
     ...(grant.rateLimit ? [meter(grant.rateLimit, 'requests', scope, isShared)] : []),
     ...(grant.quota ? [meter(grant.quota, 'calls', scope, isShared)] : []),
-    ...grant.limits.map((limit) => meter(limit, { kind: limit.kind, name: limit.name }, scope, isShared)),
+    ...grant.limits.map(({ kind, name, shared, ...rate }) =>
+      meter(rate, { kind, name }, isShared && shared ? ['shared', shared] : scope, isShared),
+    ),
   ];
 }
 

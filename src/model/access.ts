@@ -1,6 +1,6 @@
 import type { Subject } from './call.ts';
 
-/** At most `rate` requests in `per` seconds. */
+/** At most `rate` requests in `per` seconds. A rate of Infinity says outright that there is no limit. */
 export interface Rate {
   rate: number;
   per: number;
@@ -17,7 +17,10 @@ export type RuleKind = Subject['kind'] | 'methods';
 /** A rate for one tool, prompt, resource or method, by its name. */
 export interface Limit extends Rate {
   kind: RuleKind;
+  /** For a tool, prompt or resource it may end in `*`. */
   name: string;
+  /** In a proxy's own grant: names a counter that several proxies share. */
+  shared?: string;
 }
 
 export interface Grant {

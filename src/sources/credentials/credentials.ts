@@ -3,6 +3,7 @@ import { type Credentials, isSecretName, MASK, type OutgoingHeaders } from '../.
 import { messageOf } from '../../model/diagnostic.ts';
 import type { HttpSettings } from '../../model/upstream.ts';
 import { clientCredentials, tokenExchange, type Tokens } from './grants.ts';
+import { loginTokens, takesLogin } from './login-tokens.ts';
 import { createMask } from './mask.ts';
 import { basicOf, secretsOf, secretsOfHeader } from './secrets.ts';
 
@@ -17,16 +18,20 @@ function configuredHeaders({ auth, headers }: Settings): OutgoingHeaders {
   return all;
 }
 
-function tokensOf({ auth }: Settings): Tokens | undefined {
+function tokensOf(sourceId: string, settings: Settings): Tokens | undefined {
+  const { auth, url, forwardHeaders } = settings;
   if (auth?.clientCredentials) return clientCredentials(auth.clientCredentials);
   if (auth?.tokenExchange) return tokenExchange(auth.tokenExchange);
-  return undefined;
+  if (url === undefined || !takesLogin(settings)) return undefined;
+  const login = loginTokens(sourceId, url);
+  // Where callers bring their own tokens, the user's serves for the list alone.
+  return forwardHeaders.includes('authorization') ? (call) => (call ? undefined : login) : () => login;
 }
 
 /** `url` is a remote MCP server's, for the tokens of `pegboard login`. */
 export function createCredentials(sourceId: string, settings: Settings): Credentials {
   const configured = configuredHeaders(settings);
-  const tokens = tokensOf(settings);
+  const tokens = tokensOf(sourceId, settings);
   const maskConfigured = createMask(secretsOf(settings));
   // A client never replaces what the operator has set.
   const forwardable = settings.forwardHeaders.filter((name) => !Object.hasOwn(configured, name));
@@ -49,7 +54,7 @@ export function createCredentials(sourceId: string, settings: Settings): Credent
 
   return {
     headers(call) {
-      const token = tokens?.(call).get();
+      const token = tokens?.(call)?.get();
       if (token instanceof Promise) return token.then((value) => headersWith(value, call), explain);
       return headersWith(token, call);
     },
@@ -59,9 +64,9 @@ export function createCredentials(sourceId: string, settings: Settings): Credent
       const headers = Object.entries(headersWith(tokens && MASK));
       return Object.fromEntries(headers.map(([name, value]) => [name, hide(name, value)]));
     },
-    renew: (sent, call) => tokens?.(call).reject(sent['authorization']?.slice(BEARER.length)) ?? false,
+    renew: (sent, call) => tokens?.(call)?.reject(sent['authorization']?.slice(BEARER.length)) ?? false,
     mask(text, call) {
-      const masked = maskConfigured(tokens ? tokens(call).mask(text) : text);
+      const masked = maskConfigured(tokens?.(call)?.mask(text) ?? text);
       if (forwardable.length === 0) return masked;
       return createMask(forwarded(call).flatMap(([name, value]) => secretsOfHeader(name, value)))(masked);
     },

@@ -5,7 +5,7 @@ import { createTokenCache, type TokenCache } from './token-cache.ts';
 import { createTokenEndpoint, type Form, TokenRefused } from './token-endpoint.ts';
 
 /** Finds the token that a call, or the gateway itself, sends upstream. */
-export type Tokens = (call?: Call) => TokenCache;
+export type Tokens = (call?: Call) => TokenCache | undefined;
 
 const MAX_EXCHANGED_TOKENS = 5000;
 const ACCESS_TOKEN = 'urn:ietf:params:oauth:token-type:access_token';
