@@ -22,7 +22,7 @@ const ALGORITHMS = [
 /** Seconds that the issuer's clock may be ahead. */
 const CLOCK_TOLERANCE = 30;
 /** A verified token is verified again after this, in case its key has been withdrawn. */
-const RECHECK_MS = 5 * 60_000;
+const RECHECK_MS = 60_000;
 const MAX_KEY_SETS = 1000;
 
 const EXPIRED = 'the token has expired';

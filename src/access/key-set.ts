@@ -57,13 +57,16 @@ export function createKeySet(place: KeyPlace): JWTVerifyGetKey {
   let last: { find: JWTVerifyGetKey; time: number } | undefined;
   let pending: Promise<JWTVerifyGetKey> | undefined;
   let triedAt = 0;
+  let isAway = false;
 
   async function fetchKeys(): Promise<JWTVerifyGetKey> {
     await sleep(Math.min(PAUSE_MS, Math.max(0, triedAt + PAUSE_MS - Date.now())));
     try {
       last = { find: await download(place), time: Date.now() };
+      isAway = false;
       return last.find;
     } catch (error) {
+      isAway = true;
       // A 401 would make the client throw away a good token.
       throw new Refusal(
         503,
@@ -82,8 +85,11 @@ export function createKeySet(place: KeyPlace): JWTVerifyGetKey {
   return async (header, token) => {
     const age = Date.now() - (last?.time ?? 0);
     if (!last || age > STALE_MS) return (await refresh())(header, token);
-    // No caller waits for an issuer that may be away while the last keys will do.
-    if (age > FRESH_MS) refresh().catch(() => {});
+    if (age > FRESH_MS) {
+      const renewed = refresh().catch(() => {});
+      // Nobody waits for an issuer that is known to be away.
+      if (!isAway) await renewed;
+    }
     try {
       return await last.find(header, token);
     } catch (error) {
