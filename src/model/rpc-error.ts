@@ -1,4 +1,5 @@
 import type { Json } from './json.ts';
+import { MAX_MESSAGE_BYTES } from './limits.ts';
 
 export const PARSE_ERROR = -32700;
 export const INVALID_REQUEST = -32600;
@@ -36,3 +37,6 @@ export class Refusal extends RpcError {
     this.headers = headers;
   }
 }
+
+export const messageTooLarge = (): Refusal =>
+  new Refusal(413, `The message is larger than ${MAX_MESSAGE_BYTES / 2 ** 20} MiB.`);

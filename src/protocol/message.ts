@@ -1,7 +1,7 @@
 import { isTooDeep, parseJson, stringifyJson } from '../io/json.ts';
 import { isObject, type Json, type JsonObject } from '../model/json.ts';
-import { MAX_DEPTH, MAX_MESSAGE_BYTES } from '../model/limits.ts';
-import { INVALID_REQUEST, PARSE_ERROR, Refusal, RpcError } from '../model/rpc-error.ts';
+import { MAX_DEPTH } from '../model/limits.ts';
+import { INVALID_REQUEST, PARSE_ERROR, RpcError } from '../model/rpc-error.ts';
 
 export type Id = string | number | bigint;
 export type ErrorObject = { code: number; message: string; data?: Json };
@@ -21,9 +21,6 @@ export const isId = (id: Json | undefined): id is Id =>
 
 export const isRequest = (message: Message): message is Request =>
   message.method !== undefined && message.id !== undefined;
-
-export const tooLarge = (): Refusal =>
-  new Refusal(413, `The message is larger than ${MAX_MESSAGE_BYTES / 2 ** 20} MiB.`);
 
 const tooDeep = (): RpcError =>
   new RpcError(INVALID_REQUEST, `The message nests deeper than ${MAX_DEPTH} levels.`);
@@ -71,6 +68,14 @@ export function asMessage(value: Json): Message {
 /** The id of a message that may be malformed. */
 export const idOf = (value: Json | undefined): Id | null =>
   isObject(value) && isId(value.id) ? value.id : null;
+
+const LEADING_ID = /^\s*\{(?:\s*"\w+"\s*:\s*"[^"\\]*"\s*,)*?\s*"id"\s*:\s*(?:(-?\d{1,15})|"([^"\\]*)")\s*,/;
+
+/** The id of a message that is too large to read, if it stands before the payload. */
+export function leadingId(start: string): Id | null {
+  const [, number, text] = LEADING_ID.exec(start) ?? [];
+  return number === undefined ? (text ?? null) : Number(number);
+}
 
 export const writeRequest = (id: Id, method: string, params?: JsonObject): string =>
   stringifyJson({ jsonrpc: '2.0', id, method, params });

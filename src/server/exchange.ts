@@ -1,0 +1,155 @@
+import { type Call, type Caller, cancel, type IncomingHeaders } from '../model/call.ts';
+import { asText, isObject, type JsonObject } from '../model/json.ts';
+import { INTERNAL_ERROR, Refusal, RpcError } from '../model/rpc-error.ts';
+import { type Claims, type Codec, LOG_LEVELS } from '../protocol/codec.ts';
+import { LEGACY } from '../protocol/legacy.ts';
+import { type Id, type Request, type Wire, writeError, writeNotification } from '../protocol/message.ts';
+import { MODERN } from '../protocol/modern.ts';
+import type { Channel } from './channel.ts';
+import { Questions } from './questions.ts';
+import { readmit, type Sender } from './sender.ts';
+import type { Session } from './session.ts';
+
+const NO_PARAMS: JsonObject = {};
+
+/** One request, from its arrival to its answer. The rest of the gateway sees it as a Call. */
+export class Exchange implements Call {
+  readonly id: Id;
+  readonly method: string;
+  readonly params: JsonObject;
+  readonly sender: Sender;
+  readonly channel: Channel;
+  readonly codec: Codec;
+
+  readonly caller: Caller;
+  readonly era: Codec['era'];
+  readonly session: Session | undefined;
+  readonly capabilities: JsonObject | undefined;
+  readonly meta: JsonObject | undefined;
+  readonly logLevel: string | undefined;
+  readonly bytes: number;
+  readonly ask: Call['ask'];
+  // Declared here although others set them, so that every call has one shape.
+  retry: Call['retry'];
+  trace: Call['trace'];
+  timeout: Call['timeout'];
+  replyBytes: Call['replyBytes'];
+  onCancel: Call['onCancel'];
+  isCancelled = false;
+
+  private isOver = false;
+  private questions: Questions | undefined;
+  private unwatch: (() => void) | undefined;
+
+  /** A request is modern if it comes with claims. */
+  constructor(
+    { id, method, params = NO_PARAMS }: Request,
+    sender: Sender,
+    channel: Channel,
+    claims?: Claims,
+  ) {
+    const session = claims ? undefined : sender.session;
+    this.id = id;
+    this.method = method;
+    this.params = params;
+    this.sender = sender;
+    this.channel = channel;
+    this.codec = claims ? MODERN : LEGACY;
+    this.caller = sender.caller;
+    this.era = this.codec.era;
+    this.session = session;
+    this.capabilities = (claims ?? session?.terms)?.capabilities;
+    this.meta = isObject(params._meta) ? params._meta : undefined;
+    this.logLevel = (claims ?? session)?.logLevel;
+    this.bytes = sender.bytes;
+    this.ask = session && ((question, details) => this.askClient(session, question, details));
+    const { inputResponses, requestState } = params;
+    if (claims && (inputResponses !== undefined || requestState !== undefined)) {
+      this.retry = { inputResponses, requestState };
+    }
+  }
+
+  /** Copied only for the few calls that read them. */
+  get headers(): IncomingHeaders | undefined {
+    const { headers, proxy } = this.sender;
+    if (!headers) return undefined;
+    let rest = headers;
+    for (const name of proxy.door.credentialHeaders) if (name in rest) rest = { ...rest, [name]: undefined };
+    return rest;
+  }
+
+  notify(method: string, params: JsonObject): void {
+    if (this.isOver) return;
+    if (method === 'notifications/progress') {
+      const progressToken = this.meta?.progressToken;
+      if (progressToken === undefined) return;
+      params = { ...params, progressToken };
+    } else if (method === 'notifications/message' && !this.wantsLog(params)) return;
+    this.watchAccess();
+    this.send(method, params);
+  }
+
+  send(method: string, params: JsonObject): void {
+    if (!this.isOver && this.channel.canStream) this.channel.send(writeNotification(method, params));
+  }
+
+  /** Counts it as in flight. Throws a Refusal if there is no room. */
+  begin(): void {
+    this.sender.workload.enter(this);
+    this.sender.session?.calls.set(this.id, this);
+  }
+
+  end(answer?: Wire, status?: number, headers?: Refusal['headers']): void {
+    if (this.isOver) return;
+    this.isOver = true;
+    this.questions?.withdrawAll();
+    this.unwatch?.();
+    this.channel.end(answer, status, headers);
+    const { session, workload } = this.sender;
+    if (session?.calls.get(this.id) === this) session.calls.delete(this.id);
+    workload.leave(this);
+  }
+
+  /** Answers with an error, and stops whatever still works on the call. */
+  fail(error: RpcError): void {
+    const written = this.codec.writeError(error);
+    const refusal = error instanceof Refusal ? error : undefined;
+    this.abort(writeError(this.id, written), refusal?.status ?? written.status, refusal?.headers);
+  }
+
+  /** Stops the call. One that its client cancelled gets no answer. */
+  abort(answer?: Wire, status?: number, headers?: Refusal['headers']): void {
+    if (this.isOver) return;
+    this.end(answer, status, headers);
+    cancel(this);
+  }
+
+  /** A legacy client that set no level gets every message, and a modern one gets none. */
+  private wantsLog({ level }: JsonObject): boolean {
+    if (this.logLevel === undefined) return this.era === 'legacy';
+    return LOG_LEVELS.indexOf(asText(level) ?? '') >= LOG_LEVELS.indexOf(this.logLevel);
+  }
+
+  private askClient(session: Session, method: string, params: JsonObject): Promise<JsonObject> {
+    if (this.isOver) return Promise.reject(new RpcError(INTERNAL_ERROR, 'The call has ended.'));
+    this.watchAccess();
+    this.questions ??= new Questions(session, this.channel);
+    return this.questions.ask(method, params);
+  }
+
+  /** A call that streams may go on for long, so it ends when its caller loses the right to make it. */
+  private watchAccess(): void {
+    if (this.unwatch) return;
+    const { proxy } = this.sender;
+    const tool = this.method === 'tools/call' ? asText(this.params.name) : undefined;
+    const review = (caller: Caller) => {
+      if (tool === undefined || proxy.findTool(tool, caller) || !proxy.findTool(tool, this.caller)) return;
+      this.fail(new Refusal(403, 'The caller may no longer use this tool.'));
+    };
+    const check = () => void readmit(this.sender, review, (refusal) => this.fail(refusal));
+    this.unwatch = proxy.watch((event) => {
+      if (event === 'access') check();
+    });
+    check();
+  }
+}

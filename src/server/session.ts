@@ -1,0 +1,46 @@
+import type { ClientSession } from '../model/call.ts';
+import type { Id, Response } from '../protocol/message.ts';
+import { Subscriptions } from './subscriptions.ts';
+import type { Terms } from './terms.ts';
+import type { Stream } from './workload.ts';
+
+/** What this process keeps of a legacy client. */
+export class Session implements ClientSession {
+  terms: Terms;
+  logLevel: string | undefined;
+  /** Where change notices go, while the client listens. */
+  stream: Stream | undefined;
+  readonly subscriptions = new Subscriptions();
+  /** By the client's request id. */
+  readonly calls = new Map<Id, { abort(): void }>();
+  /** Those who wait for an answer from the client, by the question's id. */
+  readonly questions = new Map<Id, (answer: Response) => void>();
+  private readonly listeners: (() => void)[] = [];
+  private hasEnded = false;
+
+  constructor(terms: Terms) {
+    this.terms = terms;
+  }
+
+  get isBusy(): boolean {
+    return this.calls.size > 0 || this.stream !== undefined;
+  }
+
+  /** Whether anything would be lost if it were made anew from its id. */
+  get holdsState(): boolean {
+    return this.logLevel !== undefined || this.listeners.length > 0 || this.subscriptions.size > 0;
+  }
+
+  onEnd(listener: () => void): void {
+    if (this.hasEnded) queueMicrotask(listener);
+    else this.listeners.push(listener);
+  }
+
+  end(): void {
+    this.hasEnded = true;
+    this.stream?.end();
+    this.subscriptions.clear();
+    for (const call of this.calls.values()) call.abort();
+    for (const listener of this.listeners.splice(0)) listener();
+  }
+}

@@ -1,0 +1,44 @@
+import { HEARTBEAT_MS, MAX_TRANSIT_BYTES } from './limits.ts';
+
+interface Connection {
+  heartbeat(): void;
+  drop(): void;
+}
+
+/** The HTTP requests that are open. One timer serves them all, and slow clients share one budget of memory. */
+export class Traffic {
+  isClosing = false;
+  private readonly open = new Set<Connection>();
+  /** The bytes that wait on each slow client, the longest waiting first. */
+  private readonly held = new Map<Connection, number>();
+  private heldBytes = 0;
+  private readonly timer = setInterval(
+    () => this.open.forEach((one) => one.heartbeat()),
+    HEARTBEAT_MS,
+  ).unref();
+
+  add(connection: Connection): void {
+    this.open.add(connection);
+  }
+
+  remove(connection: Connection): void {
+    this.open.delete(connection);
+    if (this.heldBytes > 0) this.setHeld(connection, 0);
+  }
+
+  /** Over the budget, the slowest are dropped, so that they cannot keep others out. */
+  setHeld(connection: Connection, bytes: number): void {
+    this.heldBytes -= this.held.get(connection) ?? 0;
+    if (bytes === 0 || !this.open.has(connection)) return void this.held.delete(connection);
+    this.held.set(connection, bytes);
+    this.heldBytes += bytes;
+    for (const slowest of this.held.keys()) {
+      if (this.heldBytes <= MAX_TRANSIT_BYTES) break;
+      slowest.drop();
+    }
+  }
+
+  close(): void {
+    clearInterval(this.timer);
+  }
+}

@@ -1,0 +1,81 @@
+import { Refusal, type RpcError } from '../model/rpc-error.ts';
+import { MAX_CALL_BYTES, MAX_CALLS, MAX_STREAMS, SMALL_BYTES } from './limits.ts';
+
+interface Work {
+  readonly bytes: number;
+  fail(error: RpcError): void;
+}
+
+/** A stream of change notices, which stays open until one side ends it. */
+export interface Stream {
+  end(): void;
+}
+
+const unavailable = (reason: string): Refusal =>
+  new Refusal(503, `${reason} Try again.`, { 'retry-after': '1' });
+
+/** The calls in flight and the open streams of one transport, within their caps. */
+export class Workload {
+  isDraining = false;
+  private readonly calls = new Set<Work>();
+  private bytes = 0;
+  /** By caller, oldest first. */
+  private readonly streams = new Map<string, Set<Stream>>();
+  private streamCount = 0;
+  private readonly waiting: (() => void)[] = [];
+
+  /** Throws a Refusal once it takes no more work. */
+  checkOpen(): void {
+    if (this.isDraining) throw unavailable('The gateway is shutting down.');
+  }
+
+  enter(call: Work): void {
+    this.checkOpen();
+    if (
+      this.calls.size >= MAX_CALLS ||
+      (call.bytes > SMALL_BYTES && this.bytes + call.bytes > MAX_CALL_BYTES)
+    ) {
+      throw unavailable('The gateway has too many calls in flight.');
+    }
+    this.calls.add(call);
+    this.bytes += call.bytes;
+  }
+
+  leave(call: Work): void {
+    if (this.calls.delete(call)) this.bytes -= call.bytes;
+    if (this.isDraining && this.calls.size === 0) for (const wake of this.waiting.splice(0)) wake();
+  }
+
+  /** Gives the way to let go of the stream. At the cap, whoever holds the most loses its oldest, so nobody is locked out. */
+  hold(stream: Stream, callerId: string): () => void {
+    this.checkOpen();
+    if (this.streamCount >= MAX_STREAMS) {
+      const [oldest] = [...this.streams.values()].reduce((most, own) => (own.size > most.size ? own : most));
+      oldest?.end();
+    }
+    const own = this.streams.get(callerId) ?? new Set();
+    this.streams.set(callerId, own.add(stream));
+    this.streamCount++;
+    return () => {
+      this.streamCount--;
+      own.delete(stream);
+      if (own.size === 0) this.streams.delete(callerId);
+    };
+  }
+
+  /** Ends the streams, gives the calls some time to finish, and fails those that have not. */
+  async drain(ms: number): Promise<void> {
+    this.isDraining = true;
+    for (const own of this.streams.values()) for (const stream of own) stream.end();
+    if (this.calls.size === 0) return;
+    const timer = setTimeout(() => {
+      const error = new Refusal(
+        503,
+        'The gateway shut down before the call finished. It may have had its effect.',
+      );
+      for (const call of this.calls) call.fail(error);
+    }, ms);
+    await new Promise<void>((resolve) => this.waiting.push(resolve));
+    clearTimeout(timer);
+  }
+}
