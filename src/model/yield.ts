@@ -2,9 +2,8 @@
 export interface Yield {
   /** What the document calls it: the property that holds it, and its schema's name. The reply itself may have neither. */
   readonly names: readonly string[];
-  /** Its properties that are strings or numbers, any of which another tool may need. */
+  /** The names of its properties. */
   readonly fields: readonly string[];
   /** How many objects with an id of their own it lies within. Envelopes and pages do not count. */
   readonly depth: number;
-  readonly isListed: boolean;
 }

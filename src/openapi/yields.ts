@@ -1,14 +1,16 @@
 import { asList, asObject, asText, isObject, type Json, type JsonObject } from '../model/json.ts';
 import type { Yield } from '../model/yield.ts';
 
+const SCALARS = new Set<string | undefined>(['string', 'integer', 'number', 'boolean']);
 const MAX_LEVELS = 4;
+/** What lies within more than one other thing is not what the reply is about. */
+const MAX_DEPTH = 1;
 /** Schemas read for one operation. They are read outermost first, so a huge reply loses only its depths. */
 const MAX_VISITS = 300;
 
 interface Shape {
   readonly names: string[];
   readonly properties: Map<string, Json | undefined>;
-  isListed: boolean;
 }
 
 function follow(document: JsonObject, reference: string): JsonObject {
@@ -42,10 +44,7 @@ export function yieldsOf(document: JsonObject, operation: JsonObject): Yield[] {
       if (!isNamed) shape.names.push(reference.slice(reference.lastIndexOf('/') + 1));
       gather(follow(document, reference), shape, true);
     }
-    if (schema.items !== undefined) {
-      shape.isListed = true;
-      gather(schema.items, shape);
-    }
+    gather(schema.items, shape);
     for (const part of [schema.allOf, schema.oneOf, schema.anyOf].flatMap(asList))
       gather(part, shape, isNamed);
     for (const [name, value] of Object.entries(asObject(schema.properties)))
@@ -54,29 +53,27 @@ export function yieldsOf(document: JsonObject, operation: JsonObject): Yield[] {
   }
 
   const yields: Yield[] = [];
-  const queue = [
-    { schema: replySchema(document, operation), names: [] as string[], level: 0, depth: 0, isListed: false },
-  ];
-  for (const { schema, names, level, depth, isListed } of queue) {
-    const shape = gather(schema, { names: [...names], properties: new Map(), isListed });
-    const hasId = shape.properties.has('id');
-    const fields: string[] = [];
-    for (const [name, value] of shape.properties) {
-      const { type } = asObject(value);
-      if (type === 'boolean') continue;
-      if (type === 'string' || type === 'integer' || type === 'number') fields.push(name);
-      else if (level < MAX_LEVELS) {
-        const inner = hasId ? [name] : [name, ...names];
+  const queue = [{ schema: replySchema(document, operation), names: [] as string[], level: 0, depth: 0 }];
+  for (const { schema, names, level, depth } of queue) {
+    const shape = gather(schema, { names: [...names], properties: new Map() });
+    if (shape.properties.size === 0) continue;
+    yields.push({ names: shape.names, fields: [...shape.properties.keys()], depth });
+    const types = [...shape.properties].map(
+      ([name, value]) => [name, value, asText(asObject(value).type)] as const,
+    );
+    // An envelope may repeat the id that was asked for, but has no text of its own.
+    const isThing = shape.properties.has('id') && types.some(([, , type]) => type === 'string');
+    const inner = depth + Number(isThing);
+    if (level === MAX_LEVELS || inner > MAX_DEPTH) continue;
+    for (const [name, value, type] of types) {
+      if (!SCALARS.has(type))
         queue.push({
           schema: value,
-          names: inner,
+          names: isThing ? [name] : [name, ...names],
           level: level + 1,
-          depth: depth + Number(hasId),
-          isListed: shape.isListed,
+          depth: inner,
         });
-      }
     }
-    if (fields.length > 0) yields.push({ names: shape.names, fields, depth, isListed: shape.isListed });
   }
   return yields;
 }

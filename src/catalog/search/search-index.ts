@@ -1,31 +1,34 @@
 import type { Entry } from '../../model/gateway.ts';
-import { wordsOf } from './words.ts';
+import { bestOf } from './chances.ts';
+import { createCorpus } from './corpus.ts';
+import { findMatches, type Search } from './matches.ts';
+import { readRequest } from './request.ts';
+import { addLookUps } from './suppliers.ts';
 
 export interface SearchIndex {
   search(query: string, limit: number, isVisible: (entry: Entry) => boolean): Entry[];
 }
 
+/**
+ * Ranks tools by the chance that a request needs them: those that it speaks of, and those that supply their ids.
+ * The tool of that exact name comes first, then the best match of each clause.
+ */
 export function createSearchIndex(entries: readonly Entry[]): SearchIndex {
-  const postings = new Map<string, Entry[]>();
-  for (const entry of entries) {
-    const description = entry.override?.description ?? entry.tool.description() ?? '';
-    for (const word of new Set(wordsOf(`${entry.name} ${description}`))) {
-      if (!postings.get(word)?.push(entry)) postings.set(word, [entry]);
-    }
-  }
+  const corpus = createCorpus(entries);
   const byName = new Map(entries.map((entry) => [entry.name, entry]));
   return {
     search(query, limit, isVisible) {
-      const scores = new Map<Entry, number>();
-      for (const word of new Set(wordsOf(query))) {
-        const found = postings.get(word) ?? [];
-        const rarity = Math.log(1 + entries.length / found.length);
-        for (const entry of found) scores.set(entry, (scores.get(entry) ?? 0) + rarity);
-      }
+      const search: Search = {
+        ...readRequest(query, corpus.index, corpus.kinds),
+        corpus,
+        limit,
+        isVisible: (position) => isVisible(entries[position]!),
+      };
+      const { chances, leaders } = findMatches(search);
+      addLookUps(chances, search);
+      const found = [...leaders, ...bestOf(chances).map(([tool]) => tool)].map(({ entry }) => entry);
       const named = byName.get(query.trim());
-      if (named) scores.set(named, Infinity);
-      const ranked = [...scores].filter(([entry]) => isVisible(entry)).sort((a, b) => b[1] - a[1]);
-      return ranked.slice(0, limit).map(([entry]) => entry);
+      return [...new Set(named && isVisible(named) ? [named, ...found] : found)].slice(0, limit);
     },
   };
 }
