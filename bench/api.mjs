@@ -1,0 +1,79 @@
+// The API that every contender serves: its document, and the replies that upstreams give and clients expect.
+
+export const TOOL = 'getorder';
+export const ORDER_ID = { type: 'integer', description: 'The number of the order.' };
+
+const line = (index) => ({
+  sku: `SKU-${1000 + index}`,
+  title: `Steel peg, size ${index}`,
+  quantity: (index % 9) + 1,
+  price: 4.25 + index,
+  inStock: index % 3 > 0,
+});
+
+/** Gives the function from an id to an order of about this many bytes, as JSON. */
+export function ordersOf(bytes) {
+  const lines = [];
+  for (let size = 40; size < bytes; size += JSON.stringify(lines.at(-1)).length + 1)
+    lines.push(line(lines.length));
+  const rest = JSON.stringify({ status: 'shipped', lines }).slice(1);
+  return (id) => `{"id":${id},${rest}`;
+}
+
+const objectOf = (types) => ({
+  type: 'object',
+  properties: Object.fromEntries(
+    Object.entries(types).map(([name, type]) => [name, typeof type === 'string' ? { type } : type]),
+  ),
+});
+
+const LINE = objectOf({
+  sku: 'string',
+  title: 'string',
+  quantity: 'integer',
+  price: 'number',
+  inStock: 'boolean',
+});
+export const ORDER = objectOf({ id: 'integer', status: 'string', lines: { type: 'array', items: LINE } });
+
+/** The first is TOOL. The names are ones that every contender leaves as they are. */
+export const operationsOf = (count) =>
+  Array.from({ length: count }, (_, index) => ({
+    name: `${TOOL}${index || ''}`,
+    path: `/orders${index || ''}`,
+    description: `Gets one order of shop ${index}, with its lines, their prices and whether each is in stock.`,
+  }));
+
+export const toolsOf = (count) =>
+  operationsOf(count).map(({ name, description }) => ({
+    name,
+    description,
+    inputSchema: { type: 'object', properties: { id: ORDER_ID }, required: ['id'] },
+  }));
+
+export function documentOf(count, origin) {
+  const schema = { $ref: '#/components/schemas/Order' };
+  const pathItem = ({ name, description }) => ({
+    get: {
+      operationId: name,
+      description,
+      parameters: [
+        {
+          name: 'id',
+          in: 'path',
+          required: true,
+          description: ORDER_ID.description,
+          schema: { type: 'integer' },
+        },
+      ],
+      responses: { 200: { description: 'The order.', content: { 'application/json': { schema } } } },
+    },
+  });
+  return {
+    openapi: '3.0.3',
+    info: { title: 'Orders', version: '1' },
+    servers: [{ url: origin }],
+    paths: Object.fromEntries(operationsOf(count).map((each) => [`${each.path}/{id}`, pathItem(each)])),
+    components: { schemas: { Order: ORDER } },
+  };
+}

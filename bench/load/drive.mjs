@@ -1,0 +1,50 @@
+import { openHttpClient } from './http-client.mjs';
+
+const STALL_MS = 30_000;
+
+export const quantile = (values, share) =>
+  Float64Array.from(values).sort()[Math.min(values.length - 1, Math.floor(values.length * share))];
+export const median = (values) => quantile(values, 0.5);
+
+/**
+ * Has each client repeat `act`, which checks its own answer, for some seconds or some number of calls.
+ * One wrong or missing answer rejects. Connecting is not measured.
+ */
+export async function drive(server, act, { connections, seconds = Infinity, calls = Infinity }) {
+  const clients = [];
+  const latencies = [];
+  const closeAll = () => clients.forEach((client) => client.close());
+  let seen = 0;
+  let watchdog;
+  const stalled = new Promise((_resolve, reject) => {
+    watchdog = setInterval(() => {
+      if (seen === (seen = clients.length + latencies.length)) reject(new Error('answers have stopped'));
+    }, STALL_MS);
+  });
+
+  async function run() {
+    while (clients.length < connections) clients.push(await openHttpClient(server));
+    const [began, cpuBefore] = [performance.now(), server.cpuMs()];
+    let sent = 0;
+    async function repeat(client) {
+      for (let now = began; now - began < seconds * 1000 && sent < calls;) {
+        await act(client, ++sent);
+        const before = now;
+        latencies.push((now = performance.now()) - before);
+      }
+    }
+    await Promise.all(clients.map(repeat));
+    return {
+      calls: sent,
+      cpuUs: ((server.cpuMs() - cpuBefore) * 1000) / sent,
+      p99Ms: quantile(latencies, 0.99),
+    };
+  }
+
+  try {
+    return await Promise.race([run(), stalled]);
+  } finally {
+    clearInterval(watchdog);
+    closeAll();
+  }
+}
