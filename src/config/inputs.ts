@@ -1,0 +1,147 @@
+import { readdirSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { type Diagnostic, messageOf } from '../model/diagnostic.ts';
+import { isObject, type JsonObject } from '../model/json.ts';
+import { strayExtensions } from './document.ts';
+import { type Files, type InputFile, isFile, isFolder } from './files.ts';
+import { isProjectName, type Kind, kindOf, notAnInput, PROJECT_NAMES } from './kind.ts';
+import { error } from './outcome.ts';
+
+export interface FileInput {
+  kind: Kind;
+  file: InputFile;
+  data: JsonObject;
+}
+export type Input = FileInput | { kind: 'url'; url: string };
+
+export const isUrl = (text: string): boolean => /^https?:\/\//i.test(text);
+
+/** What the admin API may keep. */
+export const isDefinition = (input: Input): input is FileInput =>
+  ['definition', 'policy', 'key'].includes(input.kind);
+
+/** The inputs as URLs and absolute paths, each once. With none, the pegboard.yaml of the working directory. */
+export function resolveInputs(inputs: readonly string[]): string[] {
+  if (inputs.length === 0) return [resolve(PROJECT_NAMES.find(isFile) ?? PROJECT_NAMES[0]!)];
+  const absolute = (input: string): string =>
+    resolve(input.startsWith('file:///') ? fileURLToPath(input) : input);
+  return [...new Set(inputs.map((input) => (isUrl(input) ? input : absolute(input))))];
+}
+
+const isCandidate = (name: string): boolean => /^(?:[^.].*\.(?:jsonc?|ya?ml)|\.mcp\.json)$/i.test(name);
+const MENTIONS_INPUT = /openapi|swagger|x-tyk|x-pegboard|access_rights|mcpServers/;
+
+interface Scope {
+  files: Files;
+  /** The paths that changes add, replace or delete. */
+  overlay: ReadonlyMap<string, string | undefined>;
+  /** Files of folders that held a definition at an earlier load. Kept up to date here. */
+  definitions: Set<string>;
+}
+
+/** Tells what each input is, and what each folder stands for. */
+export function gatherInputs(
+  locations: readonly string[],
+  { files, overlay, definitions }: Scope,
+): { inputs: Input[]; diagnostics: Diagnostic[] } {
+  const diagnostics: Diagnostic[] = [];
+  const seen = new Set<string>();
+
+  function open(path: string): FileInput | undefined {
+    const file = files.read(path);
+    const { value } = file.data();
+    const data = value === null && isProjectName(path) ? {} : value;
+    const kind = kindOf(data, path);
+    return kind && isObject(data) ? { kind, file, data } : undefined;
+  }
+
+  function refuse(path: string): [] {
+    const { value, diagnostics: faults } = files.read(path).data();
+    diagnostics.push(...(faults.length > 0 ? faults : [notAnInput(value, path)]));
+    return [];
+  }
+
+  function fromChange(path: string): FileInput[] {
+    const input = open(path);
+    if (!input) return refuse(path);
+    if (isDefinition(input) && !isProjectName(path)) return [input];
+    const message = 'only Tyk APIs, proxies, policies and keys can be stored';
+    diagnostics.push(error('unknown-input', message, { file: path }));
+    return [];
+  }
+
+  /** A file that nobody named is passed over, unless there is reason to think that it was meant as an input. */
+  function fromEntry(path: string): FileInput[] {
+    const input = open(path);
+    const file = files.read(path);
+    const { value, diagnostics: faults } = file.data();
+    if (input && isDefinition(input)) definitions.add(path);
+    else if (definitions.has(path) && faults.length === 0) {
+      // A file that is being written is empty, or valid YAML that ends early. Its proxies must not vanish meanwhile.
+      const hint = 'Finish it, or delete it to remove what it defined.';
+      diagnostics.push(
+        error('unknown-input', 'this file no longer holds a definition', { file: path }, hint),
+      );
+      return [];
+    }
+    if (input && (input.kind !== 'project' || isProjectName(path))) return [input];
+    const isOtherYaml =
+      /\.ya?ml$/i.test(path) && !MENTIONS_INPUT.test(file.text ?? '') && !definitions.has(path);
+    if (isProjectName(path) || (faults.length > 0 && !isOtherYaml)) return refuse(path);
+    if (isObject(value)) diagnostics.push(...strayExtensions(value, path));
+    return [];
+  }
+
+  function namesIn(folder: string): string[] {
+    try {
+      return readdirSync(folder).filter((name) => isCandidate(name) && isFile(join(folder, name)));
+    } catch (thrown) {
+      const message = `the folder cannot be read: ${messageOf(thrown)}`;
+      diagnostics.push(error('unreadable-file', message, { file: folder }));
+      return [];
+    }
+  }
+
+  function fromFolder(folder: string): FileInput[] {
+    const onDisk = new Set(namesIn(folder).map((name) => join(folder, name)));
+    for (const path of definitions)
+      if (dirname(path) === folder && !onDisk.has(path)) definitions.delete(path);
+    const paths = new Set([...onDisk, ...[...overlay.keys()].filter((path) => dirname(path) === folder)]);
+    const found = [...paths]
+      .sort()
+      .flatMap((path) => (locations.includes(path) ? [] : fromFile(path, fromEntry)));
+    const isConfigured =
+      [...paths].some(isProjectName) || found.some(({ kind }) => kind === 'definition' || kind === 'policy');
+    if (!isConfigured) return found;
+    for (const { kind, data, file } of found)
+      if (kind === 'document') diagnostics.push(...strayExtensions(data, file.path));
+    return found.filter((input) => input.kind === 'project' || isDefinition(input));
+  }
+
+  function fromFile(path: string, fromDisk: (path: string) => FileInput[]): FileInput[] {
+    if (seen.has(path)) return [];
+    seen.add(path);
+    if (!overlay.has(path)) return fromDisk(path);
+    return overlay.get(path) === undefined ? [] : fromChange(path);
+  }
+
+  function fromNamed(path: string): FileInput[] {
+    const input = open(path);
+    if (input) return [input];
+    if (basename(path) !== PROJECT_NAMES[0] || isFile(path)) return refuse(path);
+    const hint = 'Name an API document, a client configuration or a folder, or run `pegboard init` on one.';
+    diagnostics.push(error('unreadable-file', 'there is no such file', { file: path }, hint));
+    return [];
+  }
+
+  const inputs = locations.flatMap((location): Input[] => {
+    if (!isUrl(location)) return isFolder(location) ? fromFolder(location) : fromFile(location, fromNamed);
+    if (URL.canParse(location)) return [{ kind: 'url', url: location }];
+    diagnostics.push(error('unknown-input', 'an input starts like a URL but is not a valid one'));
+    return [];
+  });
+  // With no folder served, the changes stand alone.
+  for (const path of overlay.keys()) inputs.push(...fromFile(path, fromNamed));
+  return { inputs, diagnostics };
+}
