@@ -70,9 +70,9 @@ export function createCorpus(entries: readonly Entry[]): Corpus {
     const scores = index.score([new Map([...terms].map((term) => [term, 1]))]);
     const positions: number[] = [];
     for (let position = 0; position < scores.length; position++) {
-      if (scores[position]! > 0) positions.push(position);
+      if ((scores[position]! *= ease[position]!) > 0) positions.push(position);
     }
-    return positions.sort((a, b) => scores[b]! * ease[b]! - scores[a]! * ease[a]!);
+    return positions.sort((a, b) => scores[b]! - scores[a]!);
   }
 
   // Both are keyed by what the catalog holds, never by a query, which bounds them.

@@ -65,5 +65,6 @@ export const SYNONYMS: readonly (readonly string[])[] = [
   'detail information info',
   'image picture photo',
   'folder directory',
+  'email mail',
   'user member person',
 ].map(list);

@@ -10,6 +10,9 @@ const MAX_STEPS = 3;
 const BREADTH = 8;
 /** How many candidates come from each place where a supplier may be found. */
 const CANDIDATES = 24;
+/** Past so many detours and unasked words, or below this chance, a tool is not worth weighing. */
+const MAX_STRETCH = 2;
+const MIN_CHANCE = 0.02;
 
 interface Context extends Search {
   /** The tools that may supply anything: the searches, and the best matches. */
@@ -54,6 +57,7 @@ function suppliersOf(consumer: Profile, need: Need, context: Context): [Profile,
     if (tool !== collection && tool.required.some((own) => overlap(own, need))) return 0;
     const detours = tool.required.filter((own) => !given.some((other) => overlap(own, other))).length;
     const unasked = tool.subject.filter((term) => !need.kinds.includes(term) && !terms.has(term)).length;
+    if (tool !== collection && detours + unasked > MAX_STRETCH) return 0;
     const holding =
       tool === collection
         ? SUPPLY.collection
@@ -85,6 +89,7 @@ function addSuppliers(chances: Chances, context: Context): void {
     for (const [consumer, chance] of bestOf(consumers, BREADTH)) {
       for (const need of consumer.needs) {
         const passed = chance * urgencyOf(need, context);
+        if (passed < MIN_CHANCE) continue;
         for (const [tool, share] of suppliersOf(consumer, need, context))
           raise(suppliers, tool, passed * share);
       }

@@ -34,7 +34,7 @@ export function createTextIndex<Document>(
   const postingsOf = (term: string): Postings =>
     index.get(term) ?? index.set(term, { documents: [], frequencies: [] }).get(term)!;
 
-  // A large API repeats a few thousand chunks a million times, so each is split and stemmed once.
+  // A large API repeats a few thousand chunks a million times, so each is looked up once.
   const chunks = new Map<string, Postings[]>();
   function read(text: string): Postings[] {
     const found: Postings[] = [];
@@ -90,9 +90,12 @@ export function createTextIndex<Document>(
       const best = new Float32Array(documents.length);
       for (const alternatives of words) {
         best.fill(0);
+        // A rare synonym of a common word says no more than the word itself.
+        const [word] = [...alternatives].reduce((a, b) => (b[1] > a[1] ? b : a));
+        const common = index.get(word)?.documents.length ?? 0;
         for (const [term, weight] of alternatives) {
           const { documents: holders = [], frequencies = [] } = index.get(term) ?? {};
-          const rarity = weight * Math.log((documents.length + 1) / (holders.length + 0.5));
+          const rarity = weight * Math.log((documents.length + 1) / (Math.max(holders.length, common) + 0.5));
           for (let at = 0; at < holders.length; at++) {
             const document = holders[at]!;
             const gain = (rarity * frequencies[at]!) / (K1 + frequencies[at]!) - best[document]!;

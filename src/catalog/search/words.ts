@@ -37,8 +37,15 @@ export function stem(word: string): string {
 
 export const stemsOf = (words: readonly string[]): ReadonlySet<string> => new Set(words.map(stem));
 
-/** The stems of the words that carry meaning. */
-export const termsOf = (text: string): string[] =>
-  wordsOf(text)
-    .filter((word) => !STOP_WORDS.has(word))
-    .map(stem);
+const MAX_REMEMBERED = 20_000;
+const remembered = new Map<string, readonly string[]>();
+
+/** The stems of the words that carry meaning. An API repeats a few thousand names endlessly, so short texts are remembered. */
+export function termsOf(text: string): readonly string[] {
+  let terms = remembered.get(text);
+  if (terms) return terms;
+  terms = wordsOf(text).filter((word) => !STOP_WORDS.has(word)).map(stem);
+  if (remembered.size === MAX_REMEMBERED) remembered.clear();
+  if (text.length <= 120) remembered.set(text, terms);
+  return terms;
+}
