@@ -90,3 +90,9 @@ export const loadError = (code: Code, message: string, rest?: Partial<Diagnostic
   new LoadError([{ severity: 'error', code, message, ...rest }]);
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** The diagnostics of a LoadError. Anything else is a defect of ours, and is thrown on. */
+export function diagnosticsOf(error: unknown): readonly Diagnostic[] {
+  if (error instanceof LoadError) return error.diagnostics;
+  throw error;
+}

@@ -30,6 +30,8 @@ export interface Proxy {
   readonly path: string;
   readonly door: Door;
   readonly allowedOrigins: readonly string[];
+  /** Whether some upstream said that its lists must not be cached across callers. */
+  readonly isPrivate: boolean;
   /** What to advertise, once the sources have had their time to start. */
   describe(): Promise<{ capabilities: JsonObject; instructions?: string }>;
   /** The same array until it changes, so that it is serialised once. Rejects while every source is down. */

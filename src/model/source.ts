@@ -62,6 +62,8 @@ export interface Offer {
   readonly resources?: readonly JsonObject[];
   readonly templates?: readonly JsonObject[];
   readonly instructions?: string;
+  /** The upstream said that its lists must not be cached across callers. */
+  readonly isPrivate?: boolean;
   readonly diagnostics: readonly Diagnostic[];
 }
 

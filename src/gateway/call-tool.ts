@@ -1,0 +1,108 @@
+import { spellingsOf } from '../catalog/resources.ts';
+import { memoize } from '../io/lazy.ts';
+import type { Call, Caller, Subject } from '../model/call.ts';
+import { asText, type JsonObject } from '../model/json.ts';
+import type { CallRecord, Door } from '../model/proxy.ts';
+import { INVALID_PARAMS, Refusal, RpcError } from '../model/rpc-error.ts';
+import { errorResult, type Tool, type ToolResult } from '../model/tool.ts';
+import { createValidator } from '../sources/validate.ts';
+import { innerCall, lookUp, SEARCH_TOOLS, unknownTool, type View } from './search-tools.ts';
+import type { Snapshot, ToolRoute } from './snapshot.ts';
+import { traceCall } from './telemetry/trace.ts';
+
+const METHOD = 'tools/call';
+
+const validatorOf = memoize((tool: Tool) => createValidator(tool.inputSchema));
+
+export function allowsAll({ rights }: Caller, subjects: readonly Subject[]): boolean {
+  for (const subject of subjects) if (!rights.allows(subject)) return false;
+  return true;
+}
+
+/** One rule serves listing, search and calling, so a forbidden tool looks unknown. */
+export function routeFor(snapshot: Snapshot, name: string, caller: Caller): ToolRoute | undefined {
+  const route = snapshot.tools.get(name);
+  return route && allowsAll(caller, route.subjects) ? route : undefined;
+}
+
+export const searchToolOf = ({ config }: Snapshot, name: string): Tool | undefined =>
+  config.settings.search ? SEARCH_TOOLS.find((tool) => tool.name === name) : undefined;
+
+/** A template's tool reads the resource that its argument names, under that resource's rules. */
+function subjectsOf({ entry, subjects }: ToolRoute, args: JsonObject): readonly Subject[] {
+  const uri = entry.tool.standsFor?.kind === 'resources' ? asText(args['uri']) : undefined;
+  if (uri === undefined) return subjects;
+  const { name, plainName } = subjects[1]!;
+  return [subjects[0]!, ...spellingsOf({ kind: 'resources', name: name.slice(0, -plainName.length) + uri, plainName: uri })];
+}
+
+/** The answer for a recorded name whose source has not listed since the start. */
+function outageOf({ lock, offers }: Snapshot, name: string, caller: Caller): ToolResult | undefined {
+  const record = lock.tools.get(name);
+  if (!record || record.retired || !offers.has(record.source) || offers.get(record.source)) return undefined;
+  if (!caller.rights.allows({ kind: 'tools', name, plainName: record.origin.replace(/^tool /, '') })) return undefined;
+  return errorResult(`The source ${JSON.stringify(record.source)} is down, so nothing was sent. Try again later.`);
+}
+
+/** A call that reaches no source: a look-up in search mode, or a name that routes nowhere. */
+async function answerHere(snapshot: Snapshot, name: string, args: JsonObject, call: Call, isInner: boolean): Promise<ToolResult> {
+  const { caller } = call;
+  const view: View = { entries: snapshot.entries, find: (wanted) => routeFor(snapshot, wanted, caller)?.entry };
+  const own = isInner ? undefined : searchToolOf(snapshot, name);
+  const outage = outageOf(snapshot, name, caller);
+  if (!own && !isInner && !outage) throw new RpcError(INVALID_PARAMS, `Unknown tool: ${name.slice(0, 128)}`);
+  await caller.admit(METHOD, [], call.bytes ?? 0);
+  if (!own) return outage ?? unknownTool(name, view);
+  const fault = validatorOf(own)(args);
+  return fault === undefined ? lookUp(name, args, view) : errorResult(fault);
+}
+
+const outcomeOf = (error: unknown, route: ToolRoute | undefined): CallRecord['outcome'] =>
+  error instanceof Refusal ? 'refused' : route ? 'error' : 'unknown';
+
+/** The one way to a tool, for every door and for search mode. */
+export async function callTool(snapshot: Snapshot, door: Door, asked: string, given: JsonObject, call: Call, report: (record: CallRecord) => void): Promise<ToolResult> {
+  const began = performance.now();
+  const inner = asked === 'call_tool' && snapshot.config.settings.search ? innerCall(given) : undefined;
+  const name = inner?.name ?? asked;
+  const args = inner?.args ?? given;
+  const { caller } = call;
+  const route = routeFor(snapshot, name, caller);
+  const proxy = snapshot.config.id;
+  const endSpan = traceCall(proxy, name, call);
+  let outcome: CallRecord['outcome'] = 'error';
+  let result: ToolResult | undefined;
+  route?.shared.hold();
+  try {
+    if (route) {
+      const subjects = subjectsOf(route, args);
+      if (subjects !== route.subjects && !allowsAll(caller, subjects)) return errorResult('Resource not found.');
+      const admission = caller.admit(METHOD, subjects, call.bytes ?? 0);
+      if (admission) await admission;
+      call.timeout ??= door.timeoutOf(subjects[0]!);
+      result = await route.entry.bound.call(args, call);
+    } else result = await answerHere(snapshot, name, args, call, inner !== undefined);
+    if (!result.isError) outcome = 'ok';
+    return result;
+  } catch (error) {
+    outcome = outcomeOf(error, route);
+    throw error;
+  } finally {
+    route?.shared.release();
+    const status = result?._meta?.['upstreamHttpStatus'];
+    const record: CallRecord = {
+      time: Date.now(),
+      proxy,
+      caller: caller.id,
+      tool: route ? route.entry.name : searchToolOf(snapshot, asked)?.name,
+      source: route?.entry.source,
+      outcome: call.isCancelled ? 'cancelled' : outcome,
+      upstreamStatus: typeof status === 'number' ? status : undefined,
+      durationMs: performance.now() - began,
+      requestBytes: call.bytes,
+      replyBytes: call.replyBytes,
+    };
+    endSpan?.(record);
+    report(record);
+  }
+}

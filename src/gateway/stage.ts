@@ -1,0 +1,95 @@
+import { type Lock, NO_RECORDS } from '../catalog/lock.ts';
+import type { Renewal } from '../catalog/records.ts';
+import { checkSharedNames } from '../catalog/shared-names.ts';
+import type { Config, ProxyConfig } from '../model/config.ts';
+import { type Diagnostic, diagnosticsOf, isBlocking } from '../model/diagnostic.ts';
+import type { Report } from '../model/gateway.ts';
+import { BUILTIN, Snapshot } from './snapshot.ts';
+import type { SharedSource, SourcePool } from './source-pool.ts';
+
+/** A configuration with its sources open. It holds them until it is released. */
+export interface Stage {
+  readonly config: Config;
+  readonly sources: ReadonlyMap<ProxyConfig, ReadonlyMap<string, SharedSource>>;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+export interface Assessment extends Report {
+  readonly surveys: ReadonlyMap<string, Snapshot>;
+  /** Whether an error that names no proxy stops everything. */
+  readonly isBroken: boolean;
+  /** The proxies with hard errors. */
+  readonly blocked: ReadonlySet<string | undefined>;
+  /** The snapshots that are fit to be served and recorded. */
+  readonly ready: readonly Snapshot[];
+}
+
+export async function openStage(config: Config, pool: SourcePool, builtin: SharedSource | undefined): Promise<Stage> {
+  const diagnostics = [...config.diagnostics];
+  async function openAll(proxy: ProxyConfig): Promise<[ProxyConfig, Map<string, SharedSource>]> {
+    const wanted = proxy.sources.filter(({ upstream }) => !proxy.inactive || upstream.kind === 'rest');
+    const outcomes = await Promise.allSettled(wanted.map((source) => pool.acquire(source)));
+    const sources = new Map(builtin ? [[BUILTIN, builtin]] : []);
+    outcomes.forEach((outcome, index) => {
+      const { id, at } = wanted[index]!;
+      if (outcome.status === 'fulfilled') sources.set(id, outcome.value);
+      else diagnostics.push(...diagnosticsOf(outcome.reason).map((found) => ({ at, ...found, proxy: proxy.id })));
+    });
+    return [proxy, sources];
+  }
+  return { config, sources: new Map(await Promise.all(config.proxies.map(openAll))), diagnostics };
+}
+
+export const sourcesOf = (stage: Stage): SharedSource[] => [...stage.sources.values()].flatMap((sources) => [...sources.values()]);
+
+export const releaseStage = (stage: Stage): void => sourcesOf(stage).forEach((shared) => shared.release());
+
+export const whenStarted = (sources: Iterable<SharedSource>): Promise<unknown> => Promise.all([...sources].map(({ started }) => started));
+
+const hasStarted = ({ sources }: Snapshot): boolean => ![...sources.values()].some(({ isStarting }) => isStarting);
+
+function outagesOf({ config, sources }: Snapshot): Diagnostic[] {
+  return config.sources.flatMap(({ id, at }): Diagnostic[] => {
+    const shared = sources.get(id);
+    if (!shared || shared.isStarting || shared.source.health.state === 'up') return [];
+    const message = `the source ${JSON.stringify(id)} is down: ${shared.source.health.reason ?? 'it has not answered yet'}`;
+    return [{ severity: 'warning', code: 'source-down', message, at, proxy: config.id }];
+  });
+}
+
+export interface Grounds {
+  readonly lock: Lock;
+  readonly lockFaults: readonly Diagnostic[];
+  readonly isFrozen: boolean;
+  /** Snapshots of an earlier assessment, which are used again where nothing has changed. */
+  readonly earlier: ReadonlyMap<string, Snapshot> | undefined;
+  readonly isServed: (snapshot: Snapshot) => boolean;
+}
+
+/** Works out every proxy's catalog, and which of them may be served. */
+export function assess(stage: Stage, { lock, lockFaults, isFrozen, earlier, isServed }: Grounds): Assessment {
+  const snapshots = [...stage.sources].map(([config, sources]) => {
+    const ingredients = { config, sources, lock: lock.get(config.id) ?? NO_RECORDS, isFrozen };
+    const known = earlier?.get(config.id);
+    return known?.isMadeOf(ingredients) ? known : new Snapshot(ingredients);
+  });
+  const active = snapshots.filter(({ config }) => !config.inactive);
+  const diagnostics = [
+    ...stage.diagnostics,
+    ...lockFaults,
+    ...snapshots.flatMap((snapshot) => [...outagesOf(snapshot), ...snapshot.diagnostics]),
+    // A proxy that is being served keeps its names against one that has changed.
+    ...checkSharedNames(active.toSorted((a, b) => Number(isServed(b)) - Number(isServed(a)))),
+  ];
+  const blocked = new Set(diagnostics.filter(isBlocking).map(({ proxy }) => proxy));
+  const isBroken = blocked.has(undefined);
+  const ready = isBroken ? [] : active.filter((snapshot) => !blocked.has(snapshot.config.id) && hasStarted(snapshot));
+  return { config: stage.config, surveys: new Map(snapshots.map((snapshot) => [snapshot.config.id, snapshot])), diagnostics, isBroken, blocked, ready };
+}
+
+/** The lock with the names of all that is ready. The same object if it has them already. */
+export function withRecords(lock: Lock, { ready }: Assessment, renewal: Renewal): Lock {
+  const parts = ready.map((snapshot) => [snapshot.config.id, snapshot.records(renewal)] as const);
+  const changed = parts.filter(([id, part]) => part !== (lock.get(id) ?? NO_RECORDS));
+  return changed.length > 0 ? new Map([...lock, ...changed]) : lock;
+}
