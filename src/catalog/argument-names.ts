@@ -30,7 +30,7 @@ const repair = (name: string): string =>
     : joinLegal(name.replaceAll('<', '_lt').replaceAll('>', '_gt'), /[^\w.-]+/) || 'argument';
 
 /** The input that a `param` selects. `query:id` is for when another input is really named `query_id`. */
-function select(inputs: readonly Input[], param: string): Input | undefined {
+export function select(inputs: readonly Input[], param: string): Input | undefined {
   const holders = inputs.filter(({ name }) => name === param);
   holders.sort((a, b) => ORDER.indexOf(placeOf(a)) - ORDER.indexOf(placeOf(b)));
   return (
@@ -39,7 +39,7 @@ function select(inputs: readonly Input[], param: string): Input | undefined {
   );
 }
 
-const paramOf = (inputs: readonly Input[], input: Input): string =>
+export const paramOf = (inputs: readonly Input[], input: Input): string =>
   [input.name, `${placeOf(input)}_${input.name}`].find((param) => select(inputs, param) === input) ??
   `${placeOf(input)}:${input.name}`;
 

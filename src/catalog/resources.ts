@@ -24,26 +24,40 @@ export interface ResourceTable {
 
 const qualifier = (source: string): string => `pegboard://${encodeURIComponent(source)}/`;
 
-export const addressOf = (source: string, name: string, plainName = name): Address => ({ source, subject: { kind: 'resources', name, plainName } });
+export const addressOf = (source: string, name: string, plainName = name): Address => ({
+  source,
+  subject: { kind: 'resources', name, plainName },
+});
 
 /** A server may normalise a URI before it reads it, so rules must hold for that spelling too. */
 export function spellingsOf(subject: Subject): Subject[] {
   const { name, plainName } = subject;
   const normal = URL.canParse(plainName) ? new URL(plainName).href : plainName;
-  return normal === plainName ? [subject] : [subject, { ...subject, name: name.slice(0, -plainName.length) + normal, plainName: normal }];
+  return normal === plainName
+    ? [subject]
+    : [subject, { ...subject, name: name.slice(0, -plainName.length) + normal, plainName: normal }];
 }
 
 /** URIs stay as they are. Only a contested one is qualified with its source, for all but its keeper. */
-export function buildResourceTable(offers: ReadonlyMap<string, Offer | undefined>, recorded: ReadonlyMap<string, string>): ResourceTable {
+export function buildResourceTable(
+  offers: ReadonlyMap<string, Offer | undefined>,
+  recorded: ReadonlyMap<string, string>,
+): ResourceTable {
   const keepers = new Map(recorded);
   function gather(list: 'resources' | 'templates', key: string): Resource[] {
-    const found = [...offers].flatMap(([source, offer]) => (offer?.[list] ?? []).map((definition) => ({ source, definition, uri: asText(definition[key]) ?? '' })));
+    const found = [...offers].flatMap(([source, offer]) =>
+      (offer?.[list] ?? []).map((definition) => ({ source, definition, uri: asText(definition[key]) ?? '' })),
+    );
     for (const [uri, [first, ...rest]] of groupBy(found, ({ uri }) => uri)) {
-      if (!keepers.has(uri) && rest.some(({ source }) => source !== first!.source)) keepers.set(uri, first!.source);
+      if (!keepers.has(uri) && rest.some(({ source }) => source !== first!.source))
+        keepers.set(uri, first!.source);
     }
     return found.map(({ source, definition, uri }) => {
       const name = (keepers.get(uri) ?? source) === source ? uri : qualifier(source) + uri;
-      return { ...addressOf(source, name, uri), definition: name === uri ? definition : { ...definition, [key]: name } };
+      return {
+        ...addressOf(source, name, uri),
+        definition: name === uri ? definition : { ...definition, [key]: name },
+      };
     });
   }
   const resources = gather('resources', 'uri');
@@ -58,7 +72,9 @@ export function buildResourceTable(offers: ReadonlyMap<string, Offer | undefined
     if (named !== undefined) {
       // Only what is contested has a qualified form, or it would be a second name for any resource.
       const own = uri.slice(qualifier(named).length);
-      const isContested = [...keepers].some(([contested, keeper]) => keeper !== named && matchesTemplate(contested, own));
+      const isContested = [...keepers].some(
+        ([contested, keeper]) => keeper !== named && matchesTemplate(contested, own),
+      );
       return isContested ? [addressOf(named, uri, own)] : [];
     }
     const owner =

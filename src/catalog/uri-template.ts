@@ -1,7 +1,16 @@
 const MAX_URI_LENGTH = 8192;
 
 /** The characters at which each RFC 6570 operator's expansion must have ended. */
-const STOPS = new Map([['', '/?#'], ['+', ''], ['#', ''], ['.', '/?#'], ['/', '?#'], [';', '/?#'], ['?', '#'], ['&', '#']]);
+const STOPS = new Map([
+  ['', '/?#'],
+  ['+', ''],
+  ['#', ''],
+  ['.', '/?#'],
+  ['/', '?#'],
+  [';', '/?#'],
+  ['?', '#'],
+  ['&', '#'],
+]);
 
 /** Whether a template could expand to this URI. It tracks every position at once, so nothing backtracks. */
 export function matchesTemplate(template: string, uri: string): boolean {
@@ -19,7 +28,9 @@ export function matchesTemplate(template: string, uri: string): boolean {
     reached = [];
     for (let at = 0; at <= uri.length; at++) {
       if (isInside || (lead !== '' && starts.has(at))) reached.push(at);
-      isInside = (isInside || (starts.has(at) && uri.startsWith(lead, at))) && !STOPS.get(operator)!.includes(uri[at] ?? '\0');
+      isInside =
+        (isInside || (starts.has(at) && uri.startsWith(lead, at))) &&
+        !STOPS.get(operator)!.includes(uri[at] ?? '\0');
     }
   }
   return reached.includes(uri.length);

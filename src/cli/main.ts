@@ -1,2 +1,33 @@
 #!/usr/bin/env node
-export {};
+import { CommanderError } from 'commander';
+import { UsageError } from '../config/loader.ts';
+import { LoadError } from '../model/diagnostic.ts';
+import { RpcError } from '../model/rpc-error.ts';
+import { printDiagnostics } from './print-diagnostics.ts';
+import { runProgram } from './program.ts';
+import { disarm, print, styleFor } from './style.ts';
+
+/** Tells of a user's mistake, and gives the exit code. Anything else is a defect, and keeps its stack trace. */
+async function explain(error: unknown): Promise<number> {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  if (error instanceof LoadError) {
+    await printDiagnostics(
+      error.diagnostics.filter(({ severity }) => severity !== 'note'),
+      process.stderr,
+    );
+    return 1;
+  }
+  if (!(error instanceof UsageError || error instanceof RpcError)) throw error;
+  print(process.stderr, [`${styleFor(process.stderr).red('error')}: ${disarm(error.message)}`]);
+  return error instanceof UsageError ? 2 : 1;
+}
+
+// A reader that has had enough, such as `head`, is no fault.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') process.exitCode = 1;
+  });
+}
+
+const code = await runProgram(process.argv).catch(explain);
+process.exitCode ??= code;

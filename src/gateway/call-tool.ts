@@ -33,21 +33,36 @@ function subjectsOf({ entry, subjects }: ToolRoute, args: JsonObject): readonly 
   const uri = entry.tool.standsFor?.kind === 'resources' ? asText(args['uri']) : undefined;
   if (uri === undefined) return subjects;
   const { name, plainName } = subjects[1]!;
-  return [subjects[0]!, ...spellingsOf({ kind: 'resources', name: name.slice(0, -plainName.length) + uri, plainName: uri })];
+  return [
+    subjects[0]!,
+    ...spellingsOf({ kind: 'resources', name: name.slice(0, -plainName.length) + uri, plainName: uri }),
+  ];
 }
 
 /** The answer for a recorded name whose source has not listed since the start. */
 function outageOf({ lock, offers }: Snapshot, name: string, caller: Caller): ToolResult | undefined {
   const record = lock.tools.get(name);
   if (!record || record.retired || !offers.has(record.source) || offers.get(record.source)) return undefined;
-  if (!caller.rights.allows({ kind: 'tools', name, plainName: record.origin.replace(/^tool /, '') })) return undefined;
-  return errorResult(`The source ${JSON.stringify(record.source)} is down, so nothing was sent. Try again later.`);
+  if (!caller.rights.allows({ kind: 'tools', name, plainName: record.origin.replace(/^tool /, '') }))
+    return undefined;
+  return errorResult(
+    `The source ${JSON.stringify(record.source)} is down, so nothing was sent. Try again later.`,
+  );
 }
 
 /** A call that reaches no source: a look-up in search mode, or a name that routes nowhere. */
-async function answerHere(snapshot: Snapshot, name: string, args: JsonObject, call: Call, isInner: boolean): Promise<ToolResult> {
+async function answerHere(
+  snapshot: Snapshot,
+  name: string,
+  args: JsonObject,
+  call: Call,
+  isInner: boolean,
+): Promise<ToolResult> {
   const { caller } = call;
-  const view: View = { entries: snapshot.entries, find: (wanted) => routeFor(snapshot, wanted, caller)?.entry };
+  const view: View = {
+    entries: snapshot.entries,
+    find: (wanted) => routeFor(snapshot, wanted, caller)?.entry,
+  };
   const own = isInner ? undefined : searchToolOf(snapshot, name);
   const outage = outageOf(snapshot, name, caller);
   if (!own && !isInner && !outage) throw new RpcError(INVALID_PARAMS, `Unknown tool: ${name.slice(0, 128)}`);
@@ -61,7 +76,14 @@ const outcomeOf = (error: unknown, route: ToolRoute | undefined): CallRecord['ou
   error instanceof Refusal ? 'refused' : route ? 'error' : 'unknown';
 
 /** The one way to a tool, for every door and for search mode. */
-export async function callTool(snapshot: Snapshot, door: Door, asked: string, given: JsonObject, call: Call, report: (record: CallRecord) => void): Promise<ToolResult> {
+export async function callTool(
+  snapshot: Snapshot,
+  door: Door,
+  asked: string,
+  given: JsonObject,
+  call: Call,
+  report: (record: CallRecord) => void,
+): Promise<ToolResult> {
   const began = performance.now();
   const inner = asked === 'call_tool' && snapshot.config.settings.search ? innerCall(given) : undefined;
   const name = inner?.name ?? asked;
@@ -76,7 +98,8 @@ export async function callTool(snapshot: Snapshot, door: Door, asked: string, gi
   try {
     if (route) {
       const subjects = subjectsOf(route, args);
-      if (subjects !== route.subjects && !allowsAll(caller, subjects)) return errorResult('Resource not found.');
+      if (subjects !== route.subjects && !allowsAll(caller, subjects))
+        return errorResult('Resource not found.');
       const admission = caller.admit(METHOD, subjects, call.bytes ?? 0);
       if (admission) await admission;
       call.timeout ??= door.timeoutOf(subjects[0]!);

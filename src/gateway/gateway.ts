@@ -15,7 +15,16 @@ import { logNews, objections } from './news.ts';
 import { type ProxyParts, ServedProxy } from './served-proxy.ts';
 import type { Snapshot } from './snapshot.ts';
 import { SharedSource, SourcePool } from './source-pool.ts';
-import { assess, type Assessment, openStage, releaseStage, sourcesOf, type Stage, whenStarted, withRecords } from './stage.ts';
+import {
+  assess,
+  type Assessment,
+  openStage,
+  releaseStage,
+  sourcesOf,
+  type Stage,
+  whenStarted,
+  withRecords,
+} from './stage.ts';
 import { FileWatcher } from './watch-files.ts';
 
 export interface GatewaySetup {
@@ -59,10 +68,17 @@ export class RunningGateway implements Gateway {
     this.store = store;
     this.#pool = new SourcePool(setup.log, () => void this.#settleSoon());
     this.#keeper = new LockKeeper(store, config.lockPath ?? 'the lock');
-    this.#parts = { doorOf: createDoors(store.counters), report: (record) => this.#listeners.forEach((listener) => listener(record)) };
+    this.#parts = {
+      doorOf: createDoors(store.counters),
+      report: (record) => this.#listeners.forEach((listener) => listener(record)),
+    };
     this.#builtin = setup.builtin && new SharedSource(setup.builtin, () => {});
-    this.#watcher = setup.watch ? new FileWatcher((files) => void this.#quietly(this.reload((file) => files.has(file)))) : undefined;
-    store.watch((what) => void (what === 'lock' ? this.#settleSoon() : this.#quietly(this.reload(() => false))));
+    this.#watcher = setup.watch
+      ? new FileWatcher((files) => void this.#quietly(this.reload((file) => files.has(file))))
+      : undefined;
+    store.watch(
+      (what) => void (what === 'lock' ? this.#settleSoon() : this.#quietly(this.reload(() => false))),
+    );
   }
 
   /** Waits until every source has listed, has failed or has had its time. */
@@ -120,7 +136,12 @@ export class RunningGateway implements Gateway {
 
   /** Takes today's names and definitions as approved. `prune` releases retired names, and proxies that `isGone`. */
   async renewLock(renewal: 'renew' | 'prune', isGone: (proxy: string) => boolean): Promise<void> {
-    const renew = (lock: Lock) => withRecords(new Map([...lock].filter(([id]) => !isGone(id))), this.#assess(this.#stage!, lock), renewal);
+    const renew = (lock: Lock) =>
+      withRecords(
+        new Map([...lock].filter(([id]) => !isGone(id))),
+        this.#assess(this.#stage!, lock),
+        renewal,
+      );
     await this.#inTurn(() => this.#keeper.update(renew));
     const [fault] = this.#keeper.faults;
     if (fault) throw new LoadError([{ ...fault, severity: 'error', hint: undefined }]);
@@ -156,7 +177,8 @@ export class RunningGateway implements Gateway {
     const stage = (this.#stage = await openStage(config ?? (await this.#read()), this.#pool, this.#builtin));
     await this.#settle(stage);
     if (previous) releaseStage(previous);
-    for (const { isStarting, started } of sourcesOf(stage)) if (isStarting) void started.then(() => this.#settleSoon());
+    for (const { isStarting, started } of sourcesOf(stage))
+      if (isStarting) void started.then(() => this.#settleSoon());
     this.#watch(stage);
   }
 
@@ -166,12 +188,21 @@ export class RunningGateway implements Gateway {
     const referenced = sourcesOf(stage).flatMap(({ source }) => source.dependsOn ?? []);
     const faulty = stage.diagnostics.flatMap(({ at }) => at?.file ?? []);
     const lock = this.#setup.lock === 'frozen' && lockPath !== undefined ? [lockPath] : [];
-    this.#watcher?.watch([...new Set([...files, ...referenced, ...faulty, ...lock])].filter((file) => isAbsolute(file)), folder);
+    this.#watcher?.watch(
+      [...new Set([...files, ...referenced, ...faulty, ...lock])].filter((file) => isAbsolute(file)),
+      folder,
+    );
   }
 
   #assess(stage: Stage, lock: Lock, earlier: Assessment | undefined = this.report): Assessment {
     const isServed = (snapshot: Snapshot) => this.survey(snapshot.config.id) === snapshot;
-    return assess(stage, { lock, lockFaults: this.#keeper.faults, isFrozen: this.#setup.lock === 'frozen', earlier: earlier?.surveys, isServed });
+    return assess(stage, {
+      lock,
+      lockFaults: this.#keeper.faults,
+      isFrozen: this.#setup.lock === 'frozen',
+      earlier: earlier?.surveys,
+      isServed,
+    });
   }
 
   /** A burst of news from sources is dealt with in one turn. */
@@ -187,8 +218,14 @@ export class RunningGateway implements Gateway {
     const keeper = this.#keeper;
     await keeper.read();
     let outcome = this.#assess(stage, keeper.lock);
-    if (this.#setup.lock === 'record' && !outcome.isBroken && (keeper.isAhead || withRecords(keeper.lock, outcome, 'record') !== keeper.lock)) {
-      await keeper.update((lock) => withRecords(lock, (outcome = this.#assess(stage, lock, outcome)), 'record'));
+    if (
+      this.#setup.lock === 'record' &&
+      !outcome.isBroken &&
+      (keeper.isAhead || withRecords(keeper.lock, outcome, 'record') !== keeper.lock)
+    ) {
+      await keeper.update((lock) =>
+        withRecords(lock, (outcome = this.#assess(stage, lock, outcome)), 'record'),
+      );
       outcome = { ...outcome, diagnostics: [...keeper.faults, ...outcome.diagnostics] };
     }
     if (this.#phase === 'running') void this.#quietly(logNews(this.report, outcome, this.#setup.log));
@@ -199,7 +236,8 @@ export class RunningGateway implements Gateway {
   #install({ config, surveys, blocked, ready }: Assessment): void {
     for (const [id, proxy] of this.proxies) {
       if (blocked.has(id)) proxy.guard(config);
-      else if (!surveys.has(id) || surveys.get(id)!.config.inactive) this.proxies.delete(id) && proxy.serve(undefined);
+      else if (!surveys.has(id) || surveys.get(id)!.config.inactive)
+        this.proxies.delete(id) && proxy.serve(undefined);
     }
     for (const [id, { config: own, sources }] of surveys) {
       if (blocked.has(id) || own.inactive) continue;
@@ -217,7 +255,8 @@ export class RunningGateway implements Gateway {
     this.proxies.get(id)!.serve(snapshot);
     if (!previous || previous === snapshot) return;
     for (const [source, offer] of snapshot.offers) {
-      if (offer && previous.offers.has(source) && !previous.offers.get(source)) this.#setup.log.info('a source answered late, and joins as a newcomer', { proxy: id, source });
+      if (offer && previous.offers.has(source) && !previous.offers.get(source))
+        this.#setup.log.info('a source answered late, and joins as a newcomer', { proxy: id, source });
     }
     this.#setup.log.info('catalog updated', { proxy: id, tools: snapshot.tools.size });
   }

@@ -13,8 +13,12 @@ type Listed = { subject: Subject; definition: JsonObject };
 export const listsOf = memoize((snapshot: Snapshot) =>
   memoize((rights: Rights): Record<ListKind, () => readonly JsonObject[]> => {
     const allows = (subject: Subject) => rights.allows(subject);
-    const visible = (items: Iterable<Listed>) => once(() => [...items].filter(({ subject }) => allows(subject)).map(({ definition }) => definition));
-    const tools = () => [...snapshot.tools.values()].filter(({ subjects }) => subjects.every(allows)).map(({ entry }) => entry.definition);
+    const visible = (items: Iterable<Listed>) =>
+      once(() => [...items].filter(({ subject }) => allows(subject)).map(({ definition }) => definition));
+    const tools = () =>
+      [...snapshot.tools.values()]
+        .filter(({ subjects }) => subjects.every(allows))
+        .map(({ entry }) => entry.definition);
     return {
       tools: snapshot.config.settings.search ? () => SEARCH_TOOLS : once(tools),
       prompts: visible(snapshot.prompts.values()),
@@ -25,18 +29,29 @@ export const listsOf = memoize((snapshot: Snapshot) =>
 );
 
 const isSameTool = (a: Entry, b: Entry): boolean =>
-  a.name === b.name && ((a.tool === b.tool && isDeepStrictEqual(a.override, b.override) && isDeepStrictEqual(a.arguments, b.arguments)) || isDeepStrictEqual(a.definition, b.definition));
+  a.name === b.name &&
+  ((a.tool === b.tool &&
+    isDeepStrictEqual(a.override, b.override) &&
+    isDeepStrictEqual(a.arguments, b.arguments)) ||
+    isDeepStrictEqual(a.definition, b.definition));
 
 function hasSameTools(a: Snapshot, b: Snapshot): boolean {
-  if (a.config.settings.search || b.config.settings.search) return a.config.settings.search === b.config.settings.search;
+  if (a.config.settings.search || b.config.settings.search)
+    return a.config.settings.search === b.config.settings.search;
   const others = [...b.tools.values()];
-  return a.tools.size === others.length && [...a.tools.values()].every(({ entry }, index) => isSameTool(entry, others[index]!.entry));
+  return (
+    a.tools.size === others.length &&
+    [...a.tools.values()].every(({ entry }, index) => isSameTool(entry, others[index]!.entry))
+  );
 }
 
 /** The lists that clients must be told to fetch again. */
 export function changedLists(before: Snapshot, after: Snapshot): ProxyEvent[] {
   const differ = (itemsOf: (snapshot: Snapshot) => Listed[]) =>
-    !isDeepStrictEqual(itemsOf(before).map(({ definition }) => definition), itemsOf(after).map(({ definition }) => definition));
+    !isDeepStrictEqual(
+      itemsOf(before).map(({ definition }) => definition),
+      itemsOf(after).map(({ definition }) => definition),
+    );
   const changed: ProxyEvent[] = [];
   if (!hasSameTools(before, after)) changed.push('tools');
   if (differ(({ prompts }) => [...prompts.values()])) changed.push('prompts');

@@ -26,7 +26,12 @@ export class LockKeeper {
     const stored: Lock = text === undefined ? new Map() : parseLock(text, this.#file);
     const merged = [...(this.isAhead ? mergeLocks(stored, this.lock) : stored)];
     // An unchanged part stays the same object, so its proxy is not built again.
-    this.lock = new Map(merged.map(([id, part]) => [id, isDeepStrictEqual(part, this.lock.get(id)) ? this.lock.get(id)! : part]));
+    this.lock = new Map(
+      merged.map(([id, part]) => [
+        id,
+        isDeepStrictEqual(part, this.lock.get(id)) ? this.lock.get(id)! : part,
+      ]),
+    );
     this.#text = text;
   }
 
@@ -54,7 +59,9 @@ export class LockKeeper {
       this.isAhead = false;
     } catch (error) {
       const hint = 'Until it can be written, names hold only as long as this process runs.';
-      this.faults = diagnosticsOf(error).map((fault) => (fault.code === 'unwritable-store' ? { ...fault, severity: 'warning', hint } : fault));
+      this.faults = diagnosticsOf(error).map((fault) =>
+        fault.code === 'unwritable-store' ? { ...fault, severity: 'warning', hint } : fault,
+      );
       this.lock = change(this.lock);
       this.isAhead = true;
     }

@@ -6,13 +6,17 @@ import { INTERNAL_ERROR, INVALID_PARAMS, RESOURCE_NOT_FOUND, RpcError } from '..
 import { allowsAll } from './call-tool.ts';
 import type { Snapshot } from './snapshot.ts';
 
-const isDown = (source: string): RpcError => new RpcError(INTERNAL_ERROR, `The source ${JSON.stringify(source)} is down. Try again later.`);
+const isDown = (source: string): RpcError =>
+  new RpcError(INTERNAL_ERROR, `The source ${JSON.stringify(source)} is down. Try again later.`);
 
-export const notFound = (uri: string): RpcError => new RpcError(RESOURCE_NOT_FOUND, 'Resource not found', { uri });
+export const notFound = (uri: string): RpcError =>
+  new RpcError(RESOURCE_NOT_FOUND, 'Resource not found', { uri });
 
 /** Where this caller may ask for a resource. Never empty. */
 export function addressesFor(snapshot: Snapshot, uri: string, caller: Caller): Address[] {
-  const addresses = snapshot.resources.locate(uri).filter(({ subject }) => allowsAll(caller, spellingsOf(subject)));
+  const addresses = snapshot.resources
+    .locate(uri)
+    .filter(({ subject }) => allowsAll(caller, spellingsOf(subject)));
   if (addresses.length === 0) throw notFound(uri);
   return addresses;
 }
@@ -23,7 +27,13 @@ function promptFor(snapshot: Snapshot, name: string, caller: Caller): Address {
   throw new RpcError(INVALID_PARAMS, `Unknown prompt: ${name.slice(0, 128)}`);
 }
 
-async function ask(snapshot: Snapshot, source: string, method: string, params: JsonObject, call: Call): Promise<JsonObject> {
+async function ask(
+  snapshot: Snapshot,
+  source: string,
+  method: string,
+  params: JsonObject,
+  call: Call,
+): Promise<JsonObject> {
   const shared = snapshot.sources.get(source);
   if (!shared?.source.request) throw isDown(source);
   shared.hold();
@@ -34,29 +44,54 @@ async function ask(snapshot: Snapshot, source: string, method: string, params: J
   }
 }
 
-async function read(snapshot: Snapshot, [address, ...others]: Address[], params: JsonObject, call: Call): Promise<JsonObject> {
+async function read(
+  snapshot: Snapshot,
+  [address, ...others]: Address[],
+  params: JsonObject,
+  call: Call,
+): Promise<JsonObject> {
   const { name, plainName } = address!.subject;
   try {
-    const result = await ask(snapshot, address!.source, 'resources/read', { ...params, uri: plainName }, call);
+    const result = await ask(
+      snapshot,
+      address!.source,
+      'resources/read',
+      { ...params, uri: plainName },
+      call,
+    );
     if (name === plainName || !result['contents']) return result;
     const contents = asList(result['contents']).map(asObject);
-    return { ...result, contents: contents.map((content) => (content['uri'] === plainName ? { ...content, uri: name } : content)) };
+    return {
+      ...result,
+      contents: contents.map((content) =>
+        content['uri'] === plainName ? { ...content, uri: name } : content,
+      ),
+    };
   } catch (error) {
-    const isElsewhere = error instanceof RpcError && [RESOURCE_NOT_FOUND, INVALID_PARAMS].includes(error.code);
+    const isElsewhere =
+      error instanceof RpcError && [RESOURCE_NOT_FOUND, INVALID_PARAMS].includes(error.code);
     if (isElsewhere && others.length > 0) return read(snapshot, others, params, call);
     throw error;
   }
 }
 
 /** Passes `prompts/get`, `resources/read` or `completion/complete` to its source, under the source's own names. */
-export async function relay(snapshot: Snapshot, door: Door, method: string, params: JsonObject, call: Call): Promise<JsonObject> {
+export async function relay(
+  snapshot: Snapshot,
+  door: Door,
+  method: string,
+  params: JsonObject,
+  call: Call,
+): Promise<JsonObject> {
   const isCompletion = method === 'completion/complete';
   const target = isCompletion ? asObject(params['ref']) : params;
   const key = method === 'prompts/get' || target['type'] === 'ref/prompt' ? 'name' : 'uri';
   const wanted = asText(target[key]);
-  if (wanted === undefined) throw new RpcError(INVALID_PARAMS, `${method} needs ${isCompletion ? 'ref.' : ''}${key} as a string`);
+  if (wanted === undefined)
+    throw new RpcError(INVALID_PARAMS, `${method} needs ${isCompletion ? 'ref.' : ''}${key} as a string`);
 
-  const addresses = key === 'name' ? [promptFor(snapshot, wanted, call.caller)] : addressesFor(snapshot, wanted, call.caller);
+  const addresses =
+    key === 'name' ? [promptFor(snapshot, wanted, call.caller)] : addressesFor(snapshot, wanted, call.caller);
   const { source, subject } = addresses[0]!;
   await call.caller.admit(method, key === 'name' ? [subject] : spellingsOf(subject), call.bytes ?? 0);
   call.timeout ??= door.timeoutOf(subject);

@@ -12,7 +12,13 @@ import type { Snapshot } from './snapshot.ts';
 import { Subscription } from './subscription.ts';
 
 const REST_CAPABILITIES = { tools: { listChanged: true } };
-const MCP_CAPABILITIES = { ...REST_CAPABILITIES, prompts: { listChanged: true }, resources: { listChanged: true, subscribe: true }, completions: {}, logging: {} };
+const MCP_CAPABILITIES = {
+  ...REST_CAPABILITIES,
+  prompts: { listChanged: true },
+  resources: { listChanged: true, subscribe: true },
+  completions: {},
+  logging: {},
+};
 
 export interface ProxyParts {
   readonly doorOf: (proxy: ProxyConfig, config: Config) => Door;
@@ -60,7 +66,10 @@ export class ServedProxy implements Proxy {
 
   /** Takes on new access rules at once, even while the catalog has to stay as it is. */
   guard(config: Config, proxy = this.#config): void {
-    const isSame = config.keys === this.#callers.keys && config.policies === this.#callers.policies && isDeepStrictEqual(proxy.access, this.#config.access);
+    const isSame =
+      config.keys === this.#callers.keys &&
+      config.policies === this.#callers.policies &&
+      isDeepStrictEqual(proxy.access, this.#config.access);
     this.#config = proxy;
     if (isSame) return;
     this.#callers = { keys: config.keys, policies: config.policies };
@@ -76,7 +85,8 @@ export class ServedProxy implements Proxy {
     this.snapshot = next;
     for (const subscription of this.#subscriptions) subscription.follow(next).catch(() => {});
     if (!next) this.#announce('closed');
-    else if (previous && this.#listeners.size > 0) for (const list of changedLists(previous, next)) this.#announce(list);
+    else if (previous && this.#listeners.size > 0)
+      for (const list of changedLists(previous, next)) this.#announce(list);
     for (const shared of previous?.sources.values() ?? []) shared.release();
   }
 
@@ -86,28 +96,40 @@ export class ServedProxy implements Proxy {
 
   async #current(): Promise<Snapshot> {
     if (!this.snapshot) await this.#started();
-    if (!this.snapshot) throw new RpcError(INTERNAL_ERROR, "The proxy is not being served. The gateway's log says why.");
+    if (!this.snapshot)
+      throw new RpcError(INTERNAL_ERROR, "The proxy is not being served. The gateway's log says why.");
     return this.snapshot;
   }
 
   async describe(): Promise<{ capabilities: JsonObject; instructions?: string }> {
     const { config, offers } = await this.#current();
-    const texts = [...offers].flatMap(([id, offer]) => (offer?.instructions ? [offers.size > 1 ? `# ${id}\n\n${offer.instructions}` : offer.instructions] : []));
+    const texts = [...offers].flatMap(([id, offer]) =>
+      offer?.instructions ? [offers.size > 1 ? `# ${id}\n\n${offer.instructions}` : offer.instructions] : [],
+    );
     const hasServers = config.sources.some(({ upstream }) => upstream.kind !== 'rest');
-    return { capabilities: hasServers ? MCP_CAPABILITIES : REST_CAPABILITIES, instructions: texts.join('\n\n') || undefined };
+    return {
+      capabilities: hasServers ? MCP_CAPABILITIES : REST_CAPABILITIES,
+      instructions: texts.join('\n\n') || undefined,
+    };
   }
 
   async list(kind: ListKind, caller: Caller): Promise<readonly JsonObject[]> {
     const snapshot = this.snapshot ?? (await this.#current());
     const { offers } = snapshot;
     if (offers.size > 0 && ![...offers.values()].some(Boolean)) {
-      throw new RpcError(INTERNAL_ERROR, `Every source is down: ${[...offers.keys()].join(', ')}. Try again later.`);
+      throw new RpcError(
+        INTERNAL_ERROR,
+        `Every source is down: ${[...offers.keys()].join(', ')}. Try again later.`,
+      );
     }
     return listsOf(snapshot)(caller.rights)[kind]();
   }
 
   findTool(name: string, caller: Caller): Tool | undefined {
-    return this.snapshot && (routeFor(this.snapshot, name, caller)?.entry.definition ?? searchToolOf(this.snapshot, name));
+    return (
+      this.snapshot &&
+      (routeFor(this.snapshot, name, caller)?.entry.definition ?? searchToolOf(this.snapshot, name))
+    );
   }
 
   callTool(name: string, args: JsonObject, call: Call): Promise<ToolResult> {

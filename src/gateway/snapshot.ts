@@ -79,7 +79,8 @@ export class Snapshot implements Survey {
     this.#promptCatalog = buildCatalog(prompts, { ...settings, reserved: [] }, lock.prompts, isFrozen);
     for (const { name, exposed, source, tool } of this.#promptCatalog.entries) {
       const subject: Subject = { kind: 'prompts', name, plainName: tool.original! };
-      if (exposed) this.prompts.set(name, { source, subject, definition: { ...definitions.get(tool), name } });
+      if (exposed)
+        this.prompts.set(name, { source, subject, definition: { ...definitions.get(tool), name } });
     }
 
     const reserved = settings.search ? [...settings.reserved, ...SEARCH_TOOL_NAMES] : settings.reserved;
@@ -91,32 +92,55 @@ export class Snapshot implements Survey {
   #supplies(naming: Selection['naming'], toolsOf: (offer: Offer, source: Source) => SourceTool[]): Supply[] {
     return this.config.sources.map(({ id, at }) => {
       const offer = this.offers.get(id);
-      return { id, at, selection: everything(naming), tools: offer && toolsOf(offer, this.sources.get(id)!.source) };
+      return {
+        id,
+        at,
+        selection: everything(naming),
+        tools: offer && toolsOf(offer, this.sources.get(id)!.source),
+      };
     });
   }
 
   #toolSupplies(): Supply[] {
     const { resourcesAsTools, promptsAsTools } = this.config.settings;
-    const builtin = { id: BUILTIN, selection: everything('strict'), tools: this.offers.get(BUILTIN)?.tools ?? [], isBuiltin: true };
-    const own = this.config.sources.map(({ id, at, selection }) => ({ id, at, selection, tools: this.offers.get(id)?.tools }));
-    const standIns = this.#supplies('repairing', ({ resources = [], templates = [], prompts = [] }, source) => [
-      ...(resourcesAsTools ? [...resources, ...templates] : []).map((definition) => resourceAsTool(source, definition)),
-      ...(promptsAsTools ? prompts : []).map((definition) => promptAsTool(source, definition, 'prompt__')),
-    ]);
+    const builtin = {
+      id: BUILTIN,
+      selection: everything('strict'),
+      tools: this.offers.get(BUILTIN)?.tools ?? [],
+      isBuiltin: true,
+    };
+    const own = this.config.sources.map(({ id, at, selection }) => ({
+      id,
+      at,
+      selection,
+      tools: this.offers.get(id)?.tools,
+    }));
+    const standIns = this.#supplies(
+      'repairing',
+      ({ resources = [], templates = [], prompts = [] }, source) => [
+        ...(resourcesAsTools ? [...resources, ...templates] : []).map((definition) =>
+          resourceAsTool(source, definition),
+        ),
+        ...(promptsAsTools ? prompts : []).map((definition) => promptAsTool(source, definition, 'prompt__')),
+      ],
+    );
     return [builtin, ...own, ...standIns];
   }
 
   #routeTools(): void {
     const keyOf = (source: string, kind: string, id: string) => JSON.stringify([source, kind, id]);
     const others = [...this.resources.resources, ...this.resources.templates, ...this.prompts.values()];
-    const originals = new Map(others.map(({ source, subject }) => [keyOf(source, subject.kind, subject.plainName), subject]));
+    const originals = new Map(
+      others.map(({ source, subject }) => [keyOf(source, subject.kind, subject.plainName), subject]),
+    );
     for (const entry of this.entries) {
       if (!entry.exposed) continue;
       const { name, plainName, source, tool } = entry;
       const subjects: Subject[] = [{ kind: 'tools', name, plainName }];
       const original = tool.standsFor && originals.get(keyOf(source, tool.standsFor.kind, tool.standsFor.id));
       if (original) subjects.push(original);
-      if (original || !tool.standsFor) this.tools.set(name, { entry, shared: this.sources.get(source)!, subjects });
+      if (original || !tool.standsFor)
+        this.tools.set(name, { entry, shared: this.sources.get(source)!, subjects });
     }
   }
 
@@ -128,7 +152,17 @@ export class Snapshot implements Survey {
       ...[...this.offers.values()].flatMap((offer) => offer?.diagnostics ?? []),
       ...this.#toolCatalog.diagnostics,
       ...this.#promptCatalog.diagnostics.filter(({ severity }) => severity !== 'note'),
-      ...(isLarge ? [{ severity: 'note', code: 'large-catalog', message, hint: 'Use --search, or narrow with --tag or --read-only.', at } as const] : []),
+      ...(isLarge
+        ? [
+            {
+              severity: 'note',
+              code: 'large-catalog',
+              message,
+              hint: 'Use --search, or narrow with --tag or --read-only.',
+              at,
+            } as const,
+          ]
+        : []),
     ];
   }
 
@@ -145,17 +179,28 @@ export class Snapshot implements Survey {
   }
 
   differences(): Difference[] {
-    const prompts = this.#promptCatalog.differences().map((difference) => ({ ...difference, name: `prompt ${difference.name}` }));
+    const prompts = this.#promptCatalog
+      .differences()
+      .map((difference) => ({ ...difference, name: `prompt ${difference.name}` }));
     return [...this.#toolCatalog.differences(), ...prompts];
   }
 
   /** The lock with this snapshot's names in it. The same object if they already are. */
   records(renewal: Renewal): ProxyLock {
     if (renewal === 'record' && this.#recorded) return this.#recorded;
-    const keepers = [...this.resources.keepers].filter(([, source]) => renewal !== 'prune' || this.sources.has(source));
+    const keepers = [...this.resources.keepers].filter(
+      ([, source]) => renewal !== 'prune' || this.sources.has(source),
+    );
     const resources = renewal === 'prune' ? new Map(keepers) : this.resources.keepers;
-    const next = { tools: this.#toolCatalog.records(renewal), prompts: this.#promptCatalog.records(renewal), resources };
-    const isSame = next.tools === this.lock.tools && next.prompts === this.lock.prompts && resources === this.lock.resources;
+    const next = {
+      tools: this.#toolCatalog.records(renewal),
+      prompts: this.#promptCatalog.records(renewal),
+      resources,
+    };
+    const isSame =
+      next.tools === this.lock.tools &&
+      next.prompts === this.lock.prompts &&
+      resources === this.lock.resources;
     if (renewal === 'record') this.#recorded = isSame ? this.lock : next;
     return isSame ? this.lock : next;
   }
@@ -165,7 +210,9 @@ export class Snapshot implements Survey {
     return (
       (lock === this.lock || lock === this.#recorded) &&
       sources.size === this.sources.size &&
-      [...sources].every(([id, shared]) => shared === this.sources.get(id) && shared.source.offer === this.offers.get(id)) &&
+      [...sources].every(
+        ([id, shared]) => shared === this.sources.get(id) && shared.source.offer === this.offers.get(id),
+      ) &&
       isDeepStrictEqual(config, this.config)
     );
   }

@@ -42,7 +42,8 @@ export class SharedSource {
 
 async function open(config: SourceConfig, log: Log): Promise<Source> {
   const { upstream } = config;
-  if (upstream.kind === 'rest') return (await import('../sources/rest/source.ts')).openRestSource(config, upstream);
+  if (upstream.kind === 'rest')
+    return (await import('../sources/rest/source.ts')).openRestSource(config, upstream);
   return (await import('../sources/mcp/source.ts')).openMcpSource(config, upstream, log);
 }
 
@@ -65,7 +66,9 @@ export class SourcePool {
 
   /** The caller holds what it gets, and must release it. Rejects with a LoadError. */
   async acquire(config: SourceConfig): Promise<SharedSource> {
-    const known = [...(this.#reusable.get(config.id) ?? [])].find(([upstream]) => isSame(upstream, config.upstream));
+    const known = [...(this.#reusable.get(config.id) ?? [])].find(([upstream]) =>
+      isSame(upstream, config.upstream),
+    );
     const shared = await (known?.[1] ?? this.#add(config));
     if (!this.#open.has(shared)) return this.acquire(config);
     shared.hold();

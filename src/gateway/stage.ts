@@ -24,7 +24,11 @@ export interface Assessment extends Report {
   readonly ready: readonly Snapshot[];
 }
 
-export async function openStage(config: Config, pool: SourcePool, builtin: SharedSource | undefined): Promise<Stage> {
+export async function openStage(
+  config: Config,
+  pool: SourcePool,
+  builtin: SharedSource | undefined,
+): Promise<Stage> {
   const diagnostics = [...config.diagnostics];
   async function openAll(proxy: ProxyConfig): Promise<[ProxyConfig, Map<string, SharedSource>]> {
     const wanted = proxy.sources.filter(({ upstream }) => !proxy.inactive || upstream.kind === 'rest');
@@ -33,20 +37,26 @@ export async function openStage(config: Config, pool: SourcePool, builtin: Share
     outcomes.forEach((outcome, index) => {
       const { id, at } = wanted[index]!;
       if (outcome.status === 'fulfilled') sources.set(id, outcome.value);
-      else diagnostics.push(...diagnosticsOf(outcome.reason).map((found) => ({ at, ...found, proxy: proxy.id })));
+      else
+        diagnostics.push(
+          ...diagnosticsOf(outcome.reason).map((found) => ({ at, ...found, proxy: proxy.id })),
+        );
     });
     return [proxy, sources];
   }
   return { config, sources: new Map(await Promise.all(config.proxies.map(openAll))), diagnostics };
 }
 
-export const sourcesOf = (stage: Stage): SharedSource[] => [...stage.sources.values()].flatMap((sources) => [...sources.values()]);
+export const sourcesOf = (stage: Stage): SharedSource[] =>
+  [...stage.sources.values()].flatMap((sources) => [...sources.values()]);
 
 export const releaseStage = (stage: Stage): void => sourcesOf(stage).forEach((shared) => shared.release());
 
-export const whenStarted = (sources: Iterable<SharedSource>): Promise<unknown> => Promise.all([...sources].map(({ started }) => started));
+export const whenStarted = (sources: Iterable<SharedSource>): Promise<unknown> =>
+  Promise.all([...sources].map(({ started }) => started));
 
-const hasStarted = ({ sources }: Snapshot): boolean => ![...sources.values()].some(({ isStarting }) => isStarting);
+const hasStarted = ({ sources }: Snapshot): boolean =>
+  ![...sources.values()].some(({ isStarting }) => isStarting);
 
 function outagesOf({ config, sources }: Snapshot): Diagnostic[] {
   return config.sources.flatMap(({ id, at }): Diagnostic[] => {
@@ -83,8 +93,17 @@ export function assess(stage: Stage, { lock, lockFaults, isFrozen, earlier, isSe
   ];
   const blocked = new Set(diagnostics.filter(isBlocking).map(({ proxy }) => proxy));
   const isBroken = blocked.has(undefined);
-  const ready = isBroken ? [] : active.filter((snapshot) => !blocked.has(snapshot.config.id) && hasStarted(snapshot));
-  return { config: stage.config, surveys: new Map(snapshots.map((snapshot) => [snapshot.config.id, snapshot])), diagnostics, isBroken, blocked, ready };
+  const ready = isBroken
+    ? []
+    : active.filter((snapshot) => !blocked.has(snapshot.config.id) && hasStarted(snapshot));
+  return {
+    config: stage.config,
+    surveys: new Map(snapshots.map((snapshot) => [snapshot.config.id, snapshot])),
+    diagnostics,
+    isBroken,
+    blocked,
+    ready,
+  };
 }
 
 /** The lock with the names of all that is ready. The same object if it has them already. */

@@ -19,10 +19,15 @@ export class Subscription {
   async follow(snapshot: Snapshot | undefined): Promise<void> {
     const source = snapshot?.sources.get(this.#address.source)?.source;
     if (source === this.#source) return;
-    this.#subscribed?.then((stop) => stop?.(), () => {});
+    this.#subscribed?.then(
+      (stop) => stop?.(),
+      () => {},
+    );
     const { name, plainName } = this.#address.subject;
     this.#source = source;
-    this.#subscribed = source?.subscribe?.(plainName, (params) => this.#listener(name === plainName ? params : { ...params, uri: name }));
+    this.#subscribed = source?.subscribe?.(plainName, (params) =>
+      this.#listener(name === plainName ? params : { ...params, uri: name }),
+    );
     await this.#subscribed;
   }
 }

@@ -48,9 +48,14 @@ export class FileWatcher {
     const folders = new Set([...files, ...targets].map((file) => dirname(file)).concat(folder ?? []));
     // Keyed by inode, so that a folder which was replaced is watched anew.
     const wanted = new Map([...folders].map((path) => [`${orNothing(() => statSync(path).ino)}`, path]));
-    for (const [key, watcher] of this.#watchers) if (!wanted.has(key) && this.#watchers.delete(key)) watcher.close();
+    for (const [key, watcher] of this.#watchers)
+      if (!wanted.has(key) && this.#watchers.delete(key)) watcher.close();
     for (const [key, path] of wanted) {
-      const watcher = this.#watchers.get(key) ?? orNothing(() => watch(path, { persistent: false }, () => this.#notice()).on('error', () => this.#notice()));
+      const watcher =
+        this.#watchers.get(key) ??
+        orNothing(() =>
+          watch(path, { persistent: false }, () => this.#notice()).on('error', () => this.#notice()),
+        );
       if (watcher) this.#watchers.set(key, watcher);
     }
   }
@@ -58,7 +63,9 @@ export class FileWatcher {
   #stamps(): Map<string, string> {
     const folder = this.#folder;
     const names = (folder !== undefined && orNothing(() => readdirSync(folder))) || [];
-    const inputs = names.filter((name) => /^[^.].*\.(?:json|ya?ml)$/i.test(name)).map((name) => join(folder!, name));
+    const inputs = names
+      .filter((name) => /^[^.].*\.(?:json|ya?ml)$/i.test(name))
+      .map((name) => join(folder!, name));
     return new Map([...new Set([...this.#files, ...inputs])].map((file) => [file, stampOf(file)]));
   }
 

@@ -1,0 +1,140 @@
+import type { RequestListener } from 'node:http';
+import { type ConfigRequest, createLoader, UsageError } from './config/loader.ts';
+import { type GatewaySetup, RunningGateway } from './gateway/gateway.ts';
+import { narrow, openProxies } from './gateway/scope.ts';
+import { type Call, cancel } from './model/call.ts';
+import type { Changes, Config, ServerConfig } from './model/config.ts';
+import { LoadError } from './model/diagnostic.ts';
+import type { JsonObject } from './model/json.ts';
+import type { ListenOptions } from './model/listen.ts';
+import { didYouMean } from './model/nearest.ts';
+import type { Proxy } from './model/proxy.ts';
+import type { Tool, ToolResult } from './model/tool.ts';
+
+export interface Setup extends Omit<GatewaySetup, 'load'> {
+  /** Loads this proxy alone. */
+  readonly proxy?: string | undefined;
+  /** It is a usage error for the inputs to give several proxies. */
+  readonly needsOneProxy?: boolean;
+}
+
+/** A gateway with its listeners and admin routes. The command line and the library are both built on it. */
+export interface Assembly {
+  readonly gateway: RunningGateway;
+  /** A handler to mount in someone else's server. */
+  mount(): Promise<RequestListener>;
+  /** Gives the origin. */
+  listen(options: ListenOptions): Promise<string>;
+  /** Lets calls in flight finish, then ends every connection and process. */
+  close(): Promise<void>;
+}
+
+/** The id of the proxy that is meant: the one named, or the only one. */
+export function chooseProxy(ids: readonly string[], wanted: string | undefined, option: string): string {
+  const id = wanted ?? (ids.length === 1 ? ids[0] : undefined);
+  if (id !== undefined && ids.includes(id)) return id;
+  if (ids.length === 0) throw new UsageError('the inputs have no proxy to serve.');
+  const choices = `${ids.slice(0, 20).join(', ')}${ids.length > 20 ? ', …' : ''}`;
+  const fault =
+    id === undefined
+      ? 'there are several proxies.'
+      : `there is no proxy ${JSON.stringify(id)}.${didYouMean(id, ids)}`;
+  throw new UsageError(`${fault} Choose one with ${option}: ${choices}`);
+}
+
+export async function assemble(request: ConfigRequest, setup: Setup): Promise<Assembly> {
+  const { log } = setup;
+  const read = createLoader(request);
+  const guardedHosts = new Set<string>();
+  const closers: (() => Promise<void>)[] = [];
+  let only: string | undefined;
+
+  async function load(changes?: Changes): Promise<Config> {
+    const whole = await read(changes);
+    // Definitions in Redis are known only once the store is open, and a broken file may hide the proxy that was meant.
+    const isKnown =
+      (changes !== undefined || whole.redis === undefined) &&
+      !whole.diagnostics.some(({ severity, proxy }) => severity === 'error' && proxy === undefined);
+    if (only === undefined && isKnown && (setup.needsOneProxy || setup.proxy !== undefined)) {
+      const active = whole.proxies.filter(({ inactive }) => !inactive).map(({ id }) => id);
+      const faulty = whole.diagnostics.flatMap(({ severity, proxy }) =>
+        severity === 'error' ? (proxy ?? []) : [],
+      );
+      only = chooseProxy([...new Set([...active, ...faulty])], setup.proxy, '--proxy');
+    }
+    const config = only === undefined ? whole : narrow(whole, only);
+    return {
+      ...config,
+      diagnostics: [...config.diagnostics, ...[...guardedHosts].flatMap((host) => openProxies(config, host))],
+    };
+  }
+
+  const gateway = await RunningGateway.open({ ...setup, load });
+  let routes: Promise<Parameters<typeof import('./server/http.ts').createEndpoint>[0]['routes']> | undefined;
+
+  async function endpointOn(server: ServerConfig) {
+    const secret = () => gateway.report.config.adminSecret;
+    routes ??= import('./admin/routes.ts').then(({ createAdminRoutes }) => [
+      createAdminRoutes({ gateway, log, secret }),
+    ]);
+    const [{ createEndpoint }, ready] = await Promise.all([import('./server/http.ts'), routes]);
+    return createEndpoint({
+      gateway,
+      server,
+      log,
+      routes: ready,
+      get sessionSecret() {
+        return gateway.store.secret;
+      },
+    });
+  }
+
+  let closing: Promise<void> | undefined;
+  return {
+    gateway,
+    async mount() {
+      const endpoint = await endpointOn(gateway.report.config.server);
+      closers.push(() => endpoint.close());
+      return endpoint.handler;
+    },
+    async listen({ host, port, allowAnonymous }) {
+      const { config } = gateway.report;
+      const server = { ...config.server, host: host ?? config.server.host, port: port ?? config.server.port };
+      const errors = allowAnonymous ? [] : openProxies(config, server.host);
+      if (errors.length > 0) throw new LoadError(errors);
+      const [endpoint, { listen }] = await Promise.all([endpointOn(server), import('./server/listen.ts')]);
+      const listener = await listen(endpoint.handler, server).catch(async (error: unknown) => {
+        await endpoint.close();
+        throw error;
+      });
+      if (!allowAnonymous) guardedHosts.add(server.host);
+      closers.push(
+        () => listener.close(),
+        () => endpoint.close(),
+      );
+      return listener.url;
+    },
+    close: () => (closing ??= Promise.all(closers.map((close) => close())).then(() => gateway.close())),
+  };
+}
+
+/** A proxy as its owner uses it from inside the process. */
+export const ownerOf = (proxy: Proxy) => ({
+  listTools: async () => (await proxy.list('tools', proxy.door.owner)) as readonly Tool[],
+  async callTool(
+    name: string,
+    args: JsonObject,
+    { signal }: { signal?: AbortSignal | undefined } = {},
+  ): Promise<ToolResult> {
+    signal?.throwIfAborted();
+    const call: Call = { caller: proxy.door.owner };
+    const abort = () => cancel(call);
+    signal?.addEventListener('abort', abort);
+    try {
+      return await proxy.callTool(name, args, call);
+    } finally {
+      signal?.removeEventListener('abort', abort);
+      signal?.throwIfAborted();
+    }
+  },
+});

@@ -1,0 +1,25 @@
+import { isLoopback } from '../io/loopback.ts';
+import type { Config } from '../model/config.ts';
+import type { Diagnostic } from '../model/diagnostic.ts';
+
+/** The configuration of one proxy alone, so that no other proxy's servers are started. */
+export const narrow = (config: Config, id: string): Config => ({
+  ...config,
+  proxies: config.proxies.filter((proxy) => proxy.id === id),
+  diagnostics: config.diagnostics.filter(({ proxy = id }) => proxy === id),
+});
+
+/** The errors of listening on this address: beyond loopback, a proxy is open only if it says so. */
+export function openProxies({ proxies }: Config, host: string): Diagnostic[] {
+  const open = proxies.filter(
+    ({ access, inactive }) => !inactive && !access.keys && !access.jwt && !access.anonymous,
+  );
+  return (isLoopback(host) ? [] : open).map(({ id, at }) => ({
+    severity: 'error',
+    code: 'open-proxy',
+    message: `the proxy has no authentication, and anyone who can reach ${host} could use its credentials.`,
+    hint: 'Give it `auth: keys` or `auth: { jwt: … }`. To serve it openly, write `auth: none` or pass --allow-anonymous.',
+    at,
+    proxy: id,
+  }));
+}
