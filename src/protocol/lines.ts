@@ -4,31 +4,38 @@ import type { Wire } from './message.ts';
 
 const NEWLINE = 0x0a;
 const RETURN = 0x0d;
+const EDGE_BYTES = 256;
 
 /**
  * Reads newline-delimited messages, looking at each byte once. Empty lines are skipped. A line over the size limit is
- * reported as soon as it passes it, with its first bytes, and the rest of it is thrown away as it comes.
+ * thrown away as it comes. Its id may stand at either edge, so its first bytes are reported as soon as it passes the
+ * limit, and its last when it ends.
  */
 export function readLines(
   input: Readable,
   onLine: (line: Buffer) => void,
   onTooLarge: (start: Buffer) => void,
+  onTooLargeEnd?: (end: Buffer) => void,
 ): void {
   let parts: Buffer[] = [];
   let size = 0;
 
   function add(part: Buffer): void {
-    if (size > MAX_MESSAGE_BYTES) return;
+    const didFit = size <= MAX_MESSAGE_BYTES;
     parts.push(part);
     size += part.length;
-    if (size > MAX_MESSAGE_BYTES) onTooLarge(Buffer.concat(parts.splice(0), 256));
+    if (size <= MAX_MESSAGE_BYTES) return;
+    if (didFit) onTooLarge(Buffer.concat(parts, EDGE_BYTES));
+    parts = [Buffer.concat(parts.slice(-2)).subarray(-EDGE_BYTES)];
   }
 
   function endLine(): void {
     const line = parts.length === 1 ? parts[0]! : Buffer.concat(parts);
+    const didFit = size <= MAX_MESSAGE_BYTES;
     parts = [];
     size = 0;
-    if (line.length > (line[0] === RETURN ? 1 : 0)) onLine(line);
+    if (!didFit) onTooLargeEnd?.(line);
+    else if (line.length > (line[0] === RETURN ? 1 : 0)) onLine(line);
   }
 
   input.on('end', endLine).on('data', (chunk: Buffer) => {

@@ -25,8 +25,26 @@ export const isRequest = (message: Message): message is Request =>
 const tooDeep = (): RpcError =>
   new RpcError(INVALID_REQUEST, `The message nests deeper than ${MAX_DEPTH} levels.`);
 
+/** Beyond this length, parsing brackets upon brackets would take long and much memory, so they are counted first. */
+const LONG_TEXT = 256 * 1024;
+
+function opensTooMany(text: string): boolean {
+  let depth = 0;
+  let isInString = false;
+  for (let at = 0; at < text.length && depth <= MAX_DEPTH; at++) {
+    const char = text[at];
+    if (char === '\\') at++;
+    else if (char === '"') isInString = !isInString;
+    else if (isInString) continue;
+    else if (char === '[' || char === '{') depth++;
+    else if (char === ']' || char === '}') depth--;
+  }
+  return depth > MAX_DEPTH;
+}
+
 /** The JSON of one message or batch. The transport has checked its size. Throws an RpcError. */
 export function parseMessage(text: string): Json {
+  if (text.length > LONG_TEXT && opensTooMany(text)) throw tooDeep();
   let value: Json;
   try {
     value = parseJson(text);
@@ -69,13 +87,20 @@ export function asMessage(value: Json): Message {
 export const idOf = (value: Json | undefined): Id | null =>
   isObject(value) && isId(value.id) ? value.id : null;
 
-const LEADING_ID = /^\s*\{(?:\s*"\w+"\s*:\s*"[^"\\]*"\s*,)*?\s*"id"\s*:\s*(?:(-?\d{1,15})|"([^"\\]*)")\s*,/;
+const ID = String.raw`"id"\s*:\s*(-?\d{1,15}|"[^"\\]*")\s*`;
+const PLAIN_MEMBER = String.raw`"\w+"\s*:\s*"[^"\\]*"\s*`;
+const LEADING_ID = new RegExp(String.raw`^\s*\{\s*(?:${PLAIN_MEMBER},\s*)*?${ID},`);
+const TRAILING_ID = new RegExp(String.raw`,\s*${ID}(?:,\s*${PLAIN_MEMBER})*\}\s*$`);
 
-/** The id of a message that is too large to read, if it stands before the payload. */
-export function leadingId(start: string): Id | null {
-  const [, number, text] = LEADING_ID.exec(start) ?? [];
-  return number === undefined ? (text ?? null) : Number(number);
+function findId(pattern: RegExp, edge: Buffer): Id | null {
+  const text = pattern.exec(edge.toString())?.[1];
+  if (text === undefined) return null;
+  return text.startsWith('"') ? text.slice(1, -1) : Number(text);
 }
+
+/** The id of a message that is too large to read, where it stands before or after the payload. */
+export const leadingId = (start: Buffer): Id | null => findId(LEADING_ID, start);
+export const trailingId = (end: Buffer): Id | null => findId(TRAILING_ID, end);
 
 export const writeRequest = (id: Id, method: string, params?: JsonObject): string =>
   stringifyJson({ jsonrpc: '2.0', id, method, params });

@@ -146,7 +146,7 @@ export class Exchange implements Call {
       if (tool === undefined || proxy.findTool(tool, caller) || !proxy.findTool(tool, this.caller)) return;
       this.fail(new Refusal(403, 'The caller may no longer use this tool.'));
     };
-    const check = () => void readmit(this.sender, review, (refusal) => this.fail(refusal));
+    const check = () => readmit(this.sender, review, (refusal) => this.fail(refusal));
     this.unwatch = proxy.watch((event) => {
       if (event === 'access') check();
     });

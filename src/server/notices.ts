@@ -45,7 +45,7 @@ export function openNotices(sender: Sender, { lists, subscriptions, send, onEnd 
   }
 
   // Keys and tokens expire with no event.
-  const check = () => void readmit(sender, review, end);
+  const check = () => readmit(sender, review, end);
   const timer = setInterval(check, HEARTBEAT_MS).unref();
   const unwatch = proxy.watch((event) => {
     if (event === 'closed') end();

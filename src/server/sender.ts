@@ -19,17 +19,23 @@ export interface Sender {
   bytes: number;
 }
 
-/** Lets a sender in again under today's rules. A door that cannot tell, as in an outage, changes nothing. */
-export async function readmit(
-  { proxy, headers, endpoint = '' }: Sender,
+/** The sender's caller under the newest rules. Rejects with a Refusal. */
+export async function authenticateAgain(sender: Sender): Promise<Caller> {
+  const { proxy, headers, endpoint = '' } = sender;
+  const { door } = proxy;
+  const caller = headers ? await door.authenticate(headers, endpoint) : door.owner;
+  return door === proxy.door ? caller : authenticateAgain(sender);
+}
+
+/** Checks on the sender of an open stream. A door that cannot tell, as in an outage, changes nothing. */
+export function readmit(
+  sender: Sender,
   onCaller: (caller: Caller) => void,
   onRefusal: (refusal: Refusal) => void,
-): Promise<void> {
-  const { door } = proxy;
-  try {
-    const caller = headers ? await door.authenticate(headers, endpoint) : door.owner;
-    if (door === proxy.door) onCaller(caller);
-  } catch (error) {
-    if (error instanceof Refusal && error.status < 500) onRefusal(error);
-  }
+): void {
+  authenticateAgain(sender)
+    .then(onCaller)
+    .catch((error: unknown) => {
+      if (error instanceof Refusal && error.status < 500) onRefusal(error);
+    });
 }

@@ -4,7 +4,15 @@ import { isList, type Json } from '../model/json.ts';
 import type { Proxy } from '../model/proxy.ts';
 import { messageTooLarge } from '../model/rpc-error.ts';
 import { createLineWriter, readLines } from '../protocol/lines.ts';
-import { asMessage, idOf, isRequest, leadingId, type Wire } from '../protocol/message.ts';
+import {
+  asMessage,
+  type Id,
+  idOf,
+  isRequest,
+  leadingId,
+  trailingId,
+  type Wire,
+} from '../protocol/message.ts';
 import { claimedVersion, readClaims } from '../protocol/modern.ts';
 import { dispatchBatch } from './batch.ts';
 import { asRpcError, type Channel, refuse } from './channel.ts';
@@ -91,7 +99,17 @@ export function serveStdio(proxy: Proxy, input: Readable, output: Writable, log:
     .then(() => channel.flush());
   const stop = (ms: number) => void workload.drain(ms).then(finish);
 
-  readLines(input, receive, (start) => refuse(channel, leadingId(start.toString()), messageTooLarge()));
+  // An oversized line may never end, so it is refused at once, and again if its id turns up only at its end.
+  let refusedId: Id | null = null;
+  readLines(
+    input,
+    receive,
+    (start) => refuse(channel, (refusedId = leadingId(start)), messageTooLarge()),
+    (end) => {
+      const id = trailingId(end);
+      if (refusedId === null && id !== null) refuse(channel, id, messageTooLarge());
+    },
+  );
   input.on('end', () => stop(DRAIN_AFTER_INPUT_MS)).on('error', () => stop(DRAIN_AFTER_CLOSE_MS));
   output.on('error', () => stop(0));
 

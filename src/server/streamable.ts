@@ -18,7 +18,7 @@ import { dispatch, parseInput } from './dispatch.ts';
 import { SMALL_BYTES } from './limits.ts';
 import { openSessionStream } from './notices.ts';
 import type { Reply } from './reply.ts';
-import type { Sender } from './sender.ts';
+import { authenticateAgain, type Sender } from './sender.ts';
 import { Session } from './session.ts';
 import type { Sessions } from './sessions.ts';
 import { negotiate } from './terms.ts';
@@ -83,6 +83,16 @@ function receive(value: Json, sender: HttpSender, reply: Reply, sessions: Sessio
   dispatch(message, sender, reply);
 }
 
+function receiveBody(body: Buffer, sender: HttpSender, reply: Reply, sessions: Sessions): void {
+  let value: Json | undefined;
+  try {
+    value = parseInput(body);
+    if (reply.isOpen) receive(value, sender, reply, sessions);
+  } catch (error) {
+    refuse(reply, idOf(value), asRpcError(error, sender.log));
+  }
+}
+
 function post(sender: HttpSender, reply: Reply, sessions: Sessions, traffic: Traffic): void {
   const {
     'content-type': type = '',
@@ -95,6 +105,7 @@ function post(sender: HttpSender, reply: Reply, sessions: Sessions, traffic: Tra
   if (!TAKES_JSON.test(accept)) {
     throw new Refusal(406, 'The Accept header must list application/json and text/event-stream.');
   }
+  const { door } = sender.proxy;
 
   function onPart(bytes: number): void {
     sender.bytes += bytes;
@@ -102,14 +113,15 @@ function post(sender: HttpSender, reply: Reply, sessions: Sessions, traffic: Tra
   }
 
   function onBody(body: Buffer | Refusal): void {
-    let value: Json | undefined;
     if (sender.bytes > SMALL_BYTES) traffic.setHeld(reply, 0);
-    try {
-      if (body instanceof Refusal) throw body;
-      value = parseInput(body);
-      if (reply.isOpen) receive(value, sender, reply, sessions);
-    } catch (error) {
-      refuse(reply, idOf(value), asRpcError(error, sender.log));
+    if (body instanceof Refusal) refuse(reply, null, body);
+    else if (door === sender.proxy.door) receiveBody(body, sender, reply, sessions);
+    else {
+      // Holding its body back must not carry a request past a revocation.
+      authenticateAgain(sender).then(
+        (caller) => receiveBody(body, { ...sender, caller }, reply, sessions),
+        (error: unknown) => refuse(reply, null, asRpcError(error, sender.log)),
+      );
     }
   }
 
