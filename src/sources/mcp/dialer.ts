@@ -1,0 +1,56 @@
+import type { Log } from '../../io/log.ts';
+import type { Call } from '../../model/call.ts';
+import { isSecretName } from '../../model/credentials.ts';
+import type { RemoteUpstream, StdioUpstream } from '../../model/upstream.ts';
+import { createMask } from '../credentials/mask.ts';
+import { Connection, type Settings } from './connection.ts';
+import { HttpLink } from './http-link.ts';
+import type { Link } from './link.ts';
+import { Remote } from './remote.ts';
+import { openSseLink } from './sse-link.ts';
+import { openStdioLink } from './stdio-link.ts';
+
+const MAX_LINE_LENGTH = 2000;
+
+/** Opens a connection that has yet to shake hands. `owner` is the caller whose session it is. */
+export type Dial = (
+  transport: Link['transport'],
+  events: Settings['events'],
+  owner?: () => Call,
+) => Connection;
+
+/** The values of variables and options with names such as `API_KEY` and `--token`, and the passwords in URLs. */
+function secretsOf({ env, args }: StdioUpstream): string[] {
+  const options = args.flatMap((arg, index): [string, string][] => {
+    const [, name, value = args[index + 1]] =
+      /^-*([\w-]+)=(.*)$/s.exec(arg) ?? /^-+([\w-]+)$/.exec(arg) ?? [];
+    return name && value ? [[name, value]] : [];
+  });
+  return [
+    ...[...env, ...options].flatMap(([name, value]) => (isSecretName(name) ? [value] : [])),
+    ...[...env.values(), ...args].flatMap((text) => /:\/\/[^\s/:@]*:([^\s/@]+)@/.exec(text)?.[1] ?? []),
+  ];
+}
+
+function dialChild(id: string, upstream: StdioUpstream, log: Log): Dial {
+  const secrets = { mask: createMask(secretsOf(upstream)) };
+  const print = (line: string): void =>
+    log.info(`${id}: ${secrets.mask(line).trimEnd().slice(0, MAX_LINE_LENGTH)}`, { source: id });
+  return (_, events) =>
+    new Connection({ timeout: upstream.timeout, secrets, events }, (peer) =>
+      openStdioLink(upstream, print, peer),
+    );
+}
+
+function dialRemote(id: string, upstream: RemoteUpstream): Dial {
+  const remote = new Remote(id, upstream);
+  return (transport, events, owner: () => Call | undefined = () => undefined) => {
+    const secrets = { mask: (text: string, call = owner()) => remote.credentials.mask(text, call) };
+    return new Connection({ timeout: upstream.timeout, secrets, events }, (peer) =>
+      transport === 'sse' ? openSseLink(remote, owner, peer) : new HttpLink(remote, owner, peer),
+    );
+  };
+}
+
+export const createDialer = (id: string, upstream: StdioUpstream | RemoteUpstream, log: Log): Dial =>
+  upstream.kind === 'stdio' ? dialChild(id, upstream, log) : dialRemote(id, upstream);

@@ -1,0 +1,205 @@
+import type { Log } from '../../io/log.ts';
+import type { Call } from '../../model/call.ts';
+import type { SourceConfig } from '../../model/config.ts';
+import type { JsonObject } from '../../model/json.ts';
+import { HEADER_MISMATCH, INTERNAL_ERROR, METHOD_NOT_FOUND, RpcError } from '../../model/rpc-error.ts';
+import type { Health, Offer, Source } from '../../model/source.ts';
+import { errorResult, type Tool, type ToolResult } from '../../model/tool.ts';
+import type { RemoteUpstream, StdioUpstream } from '../../model/upstream.ts';
+import type { Connection, Settings } from './connection.ts';
+import { createDialer, type Dial } from './dialer.ts';
+import { explain, isDown, isForClient } from './explain.ts';
+import { Failure, reasonOf, toFailure } from './failure.ts';
+import { Listing } from './listing.ts';
+import { KINDS, LISTS } from './lists.ts';
+import { negotiate } from './negotiate.ts';
+import type { Outgoing } from './requests.ts';
+import { createBackoff, pause } from './retry.ts';
+import { Sessions } from './sessions.ts';
+import { listenForLists, Subscriptions } from './subscriptions.ts';
+
+/** Keeps one server connected and listed, and sends it calls. */
+class McpSource implements Source {
+  health: Health = { state: 'starting' };
+  readonly started: Promise<void>;
+
+  readonly #id: string;
+  readonly #upstream: StdioUpstream | RemoteUpstream;
+  readonly #log: Log;
+  readonly #dial: Dial;
+  readonly #listing: Listing;
+  readonly #subscriptions = new Subscriptions();
+  readonly #listeners = new Set<() => void>();
+  /** The connection for lists and notices, and for calls unless they have sessions. It may be still shaking hands. */
+  #main: Connection | undefined;
+  #sessions: Sessions | undefined;
+  #onStarted!: () => void;
+  #isChecking = false;
+  #isClosed = false;
+
+  readonly #events: Settings['events'] = {
+    onNotice: (method, params) => {
+      if (method === 'notifications/resources/updated') this.#subscriptions.deliver(params);
+      else
+        this.#listing.refresh(
+          KINDS.filter((kind) => method === `notifications/${LISTS[kind].feature}/list_changed`),
+        );
+    },
+    onDoubt: () => void this.#check(),
+    onGap: () => this.#listing.refresh(KINDS),
+    onRenewed: () => {
+      this.#subscriptions.attach(this.#main!);
+      this.#listing.refresh(KINDS);
+    },
+  };
+
+  constructor(config: SourceConfig, upstream: StdioUpstream | RemoteUpstream, log: Log) {
+    this.#id = config.id;
+    this.#upstream = upstream;
+    this.#log = log;
+    this.#dial = createDialer(config.id, upstream, log);
+    this.#listing = new Listing(
+      config,
+      (tool, args, call) => this.#callTool(tool, args, call),
+      () => this.#announce(),
+      log,
+    );
+    this.started = new Promise((resolve) => (this.#onStarted = resolve));
+    void this.#stayConnected();
+  }
+
+  get offer(): Offer | undefined {
+    return this.#listing.offer;
+  }
+
+  watch(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  async request(method: string, params: JsonObject, call: Call): Promise<JsonObject> {
+    try {
+      return await this.#send({ method, params, call }, call);
+    } catch (error) {
+      // The gateway offers completions for all its sources, and this one has none.
+      const isUnknown = error instanceof RpcError && error.code === METHOD_NOT_FOUND;
+      if (isUnknown && method === 'completion/complete') return { completion: { values: [] } };
+      throw new RpcError(INTERNAL_ERROR, this.#explain(error));
+    }
+  }
+
+  subscribe(uri: string, listener: (params: JsonObject) => void): Promise<() => void> {
+    return this.#subscriptions.subscribe(uri, listener).catch((error: unknown) => {
+      throw new RpcError(INTERNAL_ERROR, this.#explain(error));
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    this.#onStarted();
+    await this.#disconnect(new Failure('lost', 'the gateway closed the connection'));
+  }
+
+  #callTool({ name, inputSchema }: Tool, args: JsonObject, call: Call): Promise<ToolResult> {
+    const outgoing = { method: 'tools/call', params: { name, arguments: args }, call, inputSchema };
+    return this.#send(outgoing, call).catch((error: unknown) => errorResult(this.#explain(error)));
+  }
+
+  #send(outgoing: Outgoing, call: Call): Promise<JsonObject> {
+    if (this.health.state !== 'up' || this.#main!.failure) return Promise.reject(isDown());
+    return this.#sessions ? this.#sessions.request(outgoing, call) : this.#main!.request(outgoing);
+  }
+
+  /** Throws what is the server's own answer to the client. Anything else may be a sign of trouble here. */
+  #explain(error: unknown): string {
+    if (isForClient(error)) throw error;
+    // The tool's schema may have new headers.
+    if (error instanceof RpcError && error.code === HEADER_MISMATCH) this.#listing.refresh(['tools']);
+    if (toFailure(error).kind !== 'cancelled') void this.#check();
+    return explain(this.#id, error);
+  }
+
+  async #stayConnected(): Promise<void> {
+    const backoff = createBackoff();
+    while (!this.#isClosed) {
+      let upAt = Infinity;
+      let failure: Failure;
+      try {
+        const main = await this.#connect();
+        upAt = performance.now();
+        this.#report({ state: 'up' });
+        failure = await main.ended;
+      } catch (error) {
+        failure = toFailure(error);
+      }
+      const wait = backoff(performance.now() - upAt);
+      this.#report({ state: 'down', reason: reasonOf(failure) });
+      await Promise.all([this.#disconnect(failure), pause(wait)]);
+    }
+  }
+
+  async #connect(): Promise<Connection> {
+    const upstream = this.#upstream;
+    const main = await negotiate(
+      (transport) => {
+        if (this.#isClosed) throw isDown();
+        void this.#main?.close();
+        return (this.#main = this.#dial(transport, this.#events));
+      },
+      upstream.kind === 'stdio' ? 'stdio' : upstream.transport,
+    );
+    await listenForLists(main);
+    await this.#listing.attach(main);
+    if (main.failure) throw main.failure;
+    this.#subscriptions.attach(main);
+    // Subscriptions are made on the main connection alone, and a session's trouble shows in its next call.
+    const onNotice = (method: string, params: JsonObject): unknown =>
+      method.endsWith('/list_changed') && this.#events.onNotice(method, params);
+    const events = { onNotice, onDoubt() {}, onGap() {}, onRenewed() {} };
+    this.#sessions =
+      upstream.kind === 'remote' && main.link.hasSession && !main.isModern
+        ? new Sessions(upstream, (owner) => this.#dial(main.link.transport, events, owner))
+        : undefined;
+    return main;
+  }
+
+  async #disconnect(failure: Failure): Promise<void> {
+    await Promise.all([this.#main?.close(failure), this.#sessions?.close(failure)]);
+  }
+
+  #report(health: Health): void {
+    const before = this.health;
+    if (this.#isClosed || (health.state === before.state && health.reason === before.reason)) return;
+    this.health = health;
+    const fields = { source: this.#id };
+    if (health.state === 'down') this.#log.warn(`source "${this.#id}" is down: ${health.reason}`, fields);
+    else if (before.state === 'down') this.#log.info(`source "${this.#id}" is back`, fields);
+    this.#announce();
+    this.#onStarted();
+  }
+
+  #announce(): void {
+    for (const listener of this.#listeners) listener();
+  }
+
+  /** Asks whether the server is still there, so that one call's bad luck does not fail everyone's. */
+  async #check(): Promise<void> {
+    const main = this.#main;
+    if (this.#isChecking || this.health.state !== 'up' || !main) return;
+    this.#isChecking = true;
+    try {
+      await (main.isModern ? main.discover() : main.request({ method: 'ping', params: {} }));
+    } catch (error) {
+      const isThere =
+        error instanceof RpcError ? !main.isModern : [403, 429].includes(toFailure(error).status ?? 0);
+      if (!isThere) main.lose(toFailure(error));
+    }
+    this.#isChecking = false;
+  }
+}
+
+export const openMcpSource = (
+  config: SourceConfig,
+  upstream: StdioUpstream | RemoteUpstream,
+  log: Log,
+): Source => new McpSource(config, upstream, log);

@@ -1,0 +1,71 @@
+import { existsSync } from 'node:fs';
+import { MAX_MESSAGE_BYTES } from '../../model/limits.ts';
+import type { StdioUpstream } from '../../model/upstream.ts';
+import { createLineWriter, readLines } from '../../protocol/lines.ts';
+import { startChild } from './child.ts';
+import { Failure, tooLarge } from './failure.ts';
+import { guessId, type Link, type Peer } from './link.ts';
+
+/** What may wait for a child that does not read. */
+const MAX_UNREAD_BYTES = 4 * MAX_MESSAGE_BYTES;
+/** An exit, the last output and the end of the pipes are reported in any order. */
+const LAST_WORDS_MS = 100;
+
+function whyNotStarted({ code, message }: NodeJS.ErrnoException, { command, cwd }: StdioUpstream): string {
+  if (code !== 'ENOENT') return message;
+  return cwd && !existsSync(cwd) ? `there is no folder "${cwd}"` : `the command "${command}" was not found`;
+}
+
+/** A child process. `print` gets the lines that are not messages. */
+export function openStdioLink(upstream: StdioUpstream, print: (line: string) => void, peer: Peer): Link {
+  const { process: child, stop } = startChild(upstream);
+  const writer = createLineWriter(child.stdin);
+
+  function onGone(): void {
+    const { exitCode, signalCode } = child;
+    const exit = signalCode ? `was ended by ${signalCode}` : `exited with code ${exitCode}`;
+    peer.lose(
+      new Failure('lost', `its process ${exitCode === null && !signalCode ? 'closed its pipes' : exit}`),
+    );
+  }
+  const onGoing = (): void => void setTimeout(onGone, LAST_WORDS_MS).unref();
+  child.on('close', onGone).on('exit', onGoing);
+  child.stdin.on('error', onGoing);
+  child.stdout.on('end', onGoing);
+  child.on('error', (error) =>
+    peer.lose(
+      new Failure('unreachable', 'it could not be started', { detail: whyNotStarted(error, upstream) }),
+    ),
+  );
+
+  function onLine(line: Buffer): void {
+    const text = line.toString();
+    // Many servers print a banner where only messages belong.
+    if (/^\s*(?:\{|\[\s*\{)/.test(text)) peer.receive(text);
+    else print(text);
+  }
+  const onTooLarge = (edge: Buffer): void => peer.fail(guessId(edge.toString()), tooLarge());
+  readLines(child.stdout, onLine, onTooLarge);
+  readLines(
+    child.stderr,
+    (line) => print(line.toString()),
+    () => {},
+  );
+
+  const hasRoom = (): boolean => child.stdin.writableLength <= MAX_UNREAD_BYTES;
+  return {
+    transport: 'stdio',
+    hasSession: false,
+    send(text, { id }) {
+      if (hasRoom()) writer.write(text);
+      else peer.fail(id, new Failure('refused', 'it is not reading its requests'));
+    },
+    tell(text) {
+      if (hasRoom()) writer.write(text);
+    },
+    close() {
+      writer.flush();
+      return stop();
+    },
+  };
+}
