@@ -52,7 +52,8 @@ function createAssembler(): { reply: Reply; add(data: string): string } {
 
   function add(data: string): string {
     const completion = parseObject(data);
-    if (!completion || completion.error) throw new Error(complaintIn(data));
+    if (!completion) throw new Error(`this is not a chat completion: ${data}`);
+    if (completion.error) throw new Error(complaintIn(data));
     const choice = asObject(asList(completion.choices)[0]);
     const message = asObject(choice.delta ?? choice.message);
     for (const part of asList(message.tool_calls)) addCall(asObject(part), !choice.delta);

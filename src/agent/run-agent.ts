@@ -5,9 +5,6 @@ import { assistantMessage, functionOf } from './messages.ts';
 import { runCalls, unlessAborted } from './run-calls.ts';
 import type { AgentEvent, AgentOptions, Usage } from './types.ts';
 
-export { ModelError } from './types.ts';
-export type { AgentEvent, AgentOptions, Model, ProposedCall, Usage } from './types.ts';
-
 const ENDINGS = new Map<string | undefined, 'token-limit' | 'content-filter'>([
   ['length', 'token-limit'],
   ['content_filter', 'content-filter'],

@@ -1,17 +1,19 @@
-import { digest } from '../io/digest.ts';
-import { canonicalJson, parseJson, stringifyJson } from '../io/json.ts';
+import { parseJson, stringifyJson } from '../io/json.ts';
 import type { ArgumentsOf, BuiltinTool, JsonSchema, SchemaIssue, StandardSchema } from '../model/builtin.ts';
 import type { Call } from '../model/call.ts';
 import { loadError, messageOf } from '../model/diagnostic.ts';
-import { asList, asObject, asText, isList, isObject, type Json, type JsonObject } from '../model/json.ts';
-import type { Argument, BoundTool, Input, Source, SourceTool } from '../model/source.ts';
+import { asObject, isList, isObject, type Json, type JsonObject } from '../model/json.ts';
+import type { BoundTool, Source, SourceTool } from '../model/source.ts';
 import { errorResult, textResult, type ToolResult } from '../model/tool.ts';
+import { toSourceTool } from './mcp/tool.ts';
 import { createValidator } from './validate.ts';
 
 export type { BuiltinTool, ToolContext } from '../model/builtin.ts';
 
 const DEFAULT_SECONDS = 60;
 const MAX_SECONDS = 86_400;
+const MAX_ISSUES = 10;
+const CANCELLED = 'The call was cancelled.';
 const RESULT_KEYS = new Set(['content', 'structuredContent', 'isError', '_meta']);
 const CONTENT_TYPES = new Set<unknown>(['text', 'image', 'audio', 'resource', 'resource_link']);
 
@@ -43,6 +45,8 @@ function schemaOf({ name, input, run, timeout = DEFAULT_SECONDS }: BuiltinTool):
       throw new Error(`its timeout must be above 0 and at most ${MAX_SECONDS} seconds`);
     const standard = input?.['~standard'];
     if (standard && !standard.jsonSchema) throw new Error('its input has no JSON Schema form');
+    if (!standard && Object.values(input ?? {}).some((value) => isObject(value) && '~standard' in value))
+      throw new Error('its input is a bare map of schemas, which z.object() has to wrap');
     const written = standard?.jsonSchema.input({ target: 'draft-2020-12' }) ?? input;
     const schema = parseJson(stringifyJson(written ?? { properties: {}, additionalProperties: false }));
     if (!isObject(schema) || (schema.type ?? 'object') !== 'object')
@@ -77,7 +81,7 @@ function supervise(
       finish(errorResult(reason));
       (controller ??= new AbortController()).abort(new DOMException(reason, 'AbortError'));
     }
-    call.onCancel = () => stop('The call was cancelled.');
+    call.onCancel = () => stop(CANCELLED);
     if (call.isCancelled) return call.onCancel();
     work(() => (controller ??= new AbortController()).signal).then(finish, (error) =>
       finish(errorResult(messageOf(error))),
@@ -85,88 +89,60 @@ function supervise(
   });
 }
 
-function describeIssue({ message, path = [] }: SchemaIssue, expose: (name: string) => string): string {
-  const [first, ...rest] = path.map((step) => String(typeof step === 'object' ? step.key : step));
-  return first === undefined ? message : `${[expose(first), ...rest].join('.')}: ${message}`;
+function describeIssue({ message, path = [] }: SchemaIssue): string {
+  const place = path.map((step) => String(typeof step === 'object' ? step.key : step)).join('.');
+  return place ? `${place}: ${message}` : message;
 }
 
-function bind(
+async function run(
   tool: BuiltinTool,
-  schema: JsonObject,
-  inputs: readonly Input[],
-  args: readonly Argument[],
-): BoundTool {
-  const exposed = new Map(inputs.map(({ name }, index) => [name, args[index]!]));
-  const originals = new Map([...exposed].map(([name, argument]) => [argument.name, name]));
-  const expose = (name: string): string => exposed.get(name)?.name ?? name;
-  const properties = Object.entries(asObject(schema.properties)).map(
-    ([name, property]): [string, Json | undefined] => {
-      const description = exposed.get(name)?.description;
-      return [expose(name), description === undefined ? property : { ...asObject(property), description }];
-    },
-  );
-  const inputSchema: JsonObject = { ...schema, properties: Object.fromEntries(properties) };
-  if (isList(schema.required))
-    inputSchema.required = schema.required.map((name) => expose(asText(name) ?? ''));
-  const standard = tool.input?.['~standard'];
-  const validate = standard ? undefined : createValidator(inputSchema);
-
-  async function run(given: JsonObject, caller: string, signal: () => AbortSignal): Promise<ToolResult> {
-    const fault = validate?.(given);
-    if (fault !== undefined) return errorResult(fault);
-    const stale = Object.keys(given).find((name) => exposed.has(name) && !originals.has(name));
-    if (stale !== undefined)
-      return errorResult(`Invalid arguments: "${stale}" is called "${expose(stale)}" here.`);
-    const value = Object.fromEntries(
-      Object.entries(given).map(([name, item]) => [originals.get(name) ?? name, item]),
+  value: JsonObject,
+  call: Call,
+  signal: () => AbortSignal,
+): Promise<ToolResult> {
+  const checked = (await tool.input?.['~standard']?.validate(value)) ?? { value };
+  if (checked.issues)
+    return errorResult(
+      `Invalid arguments: ${checked.issues.slice(0, MAX_ISSUES).map(describeIssue).join('; ')}`,
     );
-    const checked = standard ? await standard.validate(value) : { value };
-    if (checked.issues)
-      return errorResult(
-        `Invalid arguments: ${checked.issues
-          .slice(0, 10)
-          .map((issue) => describeIssue(issue, expose))
-          .join('; ')}`,
-      );
-    const context = {
-      caller,
-      get signal() {
-        return signal();
-      },
-    };
-    return resultOf(await tool.run(checked.value as never, context));
-  }
+  if (call.isCancelled) return errorResult(CANCELLED);
+  const context = {
+    caller: call.caller.id,
+    get signal() {
+      return signal();
+    },
+  };
+  return resultOf(await tool.run(checked.value as never, context));
+}
 
-  const { description, annotations, timeout = DEFAULT_SECONDS } = tool;
+/** Checks calls against the tool's JSON Schema as its callers see it. */
+function guard(bound: BoundTool, name: string): BoundTool {
+  const validate = createValidator(bound.define(name).inputSchema);
   return {
-    define: (name) => ({
+    ...bound,
+    call(args, call) {
+      const fault = validate(args);
+      return fault === undefined ? bound.call(args, call) : Promise.resolve(errorResult(fault));
+    },
+  };
+}
+
+/** A built-in is offered like a server's tool, except that its arguments are checked here. */
+function offerTool(tool: BuiltinTool): SourceTool {
+  const { name, description, annotations, timeout = DEFAULT_SECONDS } = tool;
+  const offered = toSourceTool(
+    {
       name,
       ...(description && { description }),
-      inputSchema,
+      inputSchema: schemaOf(tool),
       ...(annotations && { annotations }),
-    }),
-    call: (given, call) =>
-      supervise(call.timeout ?? timeout, call, (signal) => run(given, call.caller.id, signal)),
-  };
-}
-
-function offerTool(tool: BuiltinTool): SourceTool {
-  const schema = schemaOf(tool);
-  const inputs = Object.entries(asObject(schema.properties)).map(([name, property]): Input => ({
-    name,
-    in: 'field',
-    required: asList(schema.required).includes(name),
-    description: asText(asObject(property).description),
-  }));
-  return {
-    original: tool.name,
-    tags: [],
-    hints: tool.annotations ?? {},
-    inputs,
-    description: () => tool.description,
-    fingerprint: () => digest(canonicalJson([tool.description ?? null, schema, tool.annotations ?? null])),
-    bind: (args) => bind(tool, schema, inputs, args),
-  };
+    },
+    (_, args, call) => supervise(call.timeout ?? timeout, call, (signal) => run(tool, args, call, signal)),
+    undefined,
+  );
+  return tool.input?.['~standard']
+    ? offered
+    : { ...offered, bind: (args) => guard(offered.bind(args), name) };
 }
 
 /** Throws a LoadError for a tool that cannot be used. */
