@@ -1,0 +1,53 @@
+import { GATEWAY, isDocument } from '../config/kind.ts';
+import { classify } from '../config/tyk/classify.ts';
+import type { Config, Definition } from '../model/config.ts';
+import type { JsonObject } from '../model/json.ts';
+import { fileOf, KINDS, lookUp, type File } from './definitions.ts';
+import { compacted, idIn, withId } from './documents.ts';
+import { quote, refuse } from './route.ts';
+import { destinationsOf, restoreSecrets, secretsOf } from './secrets.ts';
+
+export type DocumentKind = 'api' | 'proxy' | 'policy';
+
+/** Where a definition is to be written, and what is there now. */
+export interface Slot {
+  kind: DocumentKind;
+  id: string;
+  name: string;
+  stored?: JsonObject;
+}
+
+const NEEDS = {
+  api: 'An API is an OpenAPI or Swagger document that does not front an MCP server or another API.',
+  proxy: `A proxy has ${GATEWAY}, with a remote MCP server or an adapter target as its upstream.url.`,
+  policy: `A policy has access_rights, and no ${GATEWAY}.`,
+};
+
+/** A file's kind is told by its content, so a body could otherwise be saved as one kind and loaded as another. */
+const isOfKind = ({ kind, name }: Slot, data: JsonObject): boolean =>
+  classify(data, name)?.kind === kind && (kind !== 'api' || isDocument(data));
+
+/** A proxy's own credentials go wherever its API points. */
+function checkMove(config: Config, { id, stored }: Slot, data: JsonObject): void {
+  if (!stored || destinationsOf(stored) === destinationsOf(data)) return;
+  const holder = config.proxies.find(
+    (proxy) => proxy.api === id && secretsOf(lookUp(config, 'proxy', proxy.id)?.data ?? {}).size > 0,
+  );
+  if (holder)
+    refuse(
+      400,
+      `The proxy ${quote(holder.id)} holds secrets for this API's present origin. Take them out before the origin changes.`,
+    );
+}
+
+/** Turns a request's body into what is stored. */
+export function prepare(config: Config, slot: Slot, body: JsonObject): Definition & { file: File } {
+  const { kind, id, name, stored } = slot;
+  if ((idIn(kind, body) ?? id) !== id)
+    refuse(400, `The id in the body is not ${quote(id)}, as the address says. They must match.`);
+  const data = restoreSecrets(withId(kind, kind === 'proxy' ? compacted(body) : body, id), stored);
+  if (!isOfKind(slot, data) || (kind === 'proxy' && !(GATEWAY in body)))
+    refuse(400, `This is not a valid ${KINDS[kind].noun}. ${NEEDS[kind]}`);
+  if (kind === 'api') checkMove(config, slot, data);
+  return { kind, id, name, data, file: fileOf(name, data) };
+}
