@@ -6,4 +6,6 @@ const run = (command) => execSync(command, { stdio: 'inherit' });
 
 rmSync('dist', { recursive: true, force: true });
 run('tsc');
+run('node scripts/write-schema.mjs');
+run('vite build console');
 chmodSync('dist/cli/main.js', 0o755);

@@ -1,0 +1,98 @@
+import type { ProxyStatus, Status } from '../../src/admin/shapes.ts';
+import { formatNumber, plural } from '../format.ts';
+import { Connect, endpointOf } from '../parts/connect.tsx';
+import { Heading } from '../parts/heading.tsx';
+import { Diagnostics, Empty } from '../parts/states.tsx';
+import { proxyLink } from '../session.ts';
+
+const STATES = {
+  serving: ['ok', 'Serving'],
+  stale: ['warning', 'Serving its last good catalog'],
+  inactive: ['', 'Inactive'],
+  failed: ['error', 'Not served'],
+};
+
+const AUTH = { none: 'Open', keys: 'API key', jwt: 'OAuth' };
+
+export function State({ proxy }: { proxy: ProxyStatus }) {
+  const [tone, text] = STATES[proxy.state];
+  return <span class={`badge ${tone}`}>{text}</span>;
+}
+
+function Card({ status, proxy }: { status: Status; proxy: ProxyStatus }) {
+  const facts = [
+    [proxy.search ? 'Tools to search' : 'Tools', formatNumber(proxy.tools)],
+    ['Tokens, about', formatNumber(proxy.tokens)],
+    ['Access', AUTH[proxy.auth]],
+  ];
+  const diagnostics = status.diagnostics.filter((each) => each.proxy === proxy.id);
+  const errors = diagnostics.filter(({ severity }) => severity === 'error');
+  const others = diagnostics.filter(({ severity }) => severity !== 'error');
+  return (
+    <li class="panel stack">
+      <div class="card-top">
+        <div>
+          <h2>
+            <a href={proxyLink(proxy.id, 'tools')}>{proxy.id}</a> <State proxy={proxy} />
+          </h2>
+          <code class="muted">{endpointOf(status, proxy)}</code>
+        </div>
+        <dl class="facts">
+          {facts.map(([term, value]) => (
+            <div>
+              <dt>{term}</dt>
+              <dd>{value}</dd>
+            </div>
+          ))}
+        </dl>
+      </div>
+      <ul class="sources" aria-label="Sources">
+        {proxy.sources.map(({ id, kind, state, reason }) => (
+          <li data-state={state}>
+            {id}{' '}
+            <span class="muted">
+              {kind === 'rest' ? 'REST API' : 'MCP server'}, {state}
+              {reason && `: ${reason}`}
+            </span>
+          </li>
+        ))}
+      </ul>
+      <Diagnostics list={errors} />
+      {others.length > 0 && (
+        <details>
+          <summary>{plural(others.length, 'remark')}</summary>
+          <Diagnostics list={others} />
+        </details>
+      )}
+      <details>
+        <summary>Connect a client</summary>
+        <Connect status={status} proxy={proxy} />
+      </details>
+    </li>
+  );
+}
+
+export function Proxies({ status }: { status: Status }) {
+  const ids = new Set(status.proxies.map(({ id }) => id));
+  return (
+    <>
+      <Heading title="Proxies" lead="Each is an MCP endpoint that serves one catalog of tools.">
+        <a class="button primary" href="#/new">
+          Create a proxy
+        </a>
+      </Heading>
+      <Diagnostics list={status.diagnostics.filter(({ proxy }) => !ids.has(proxy ?? ''))} />
+      {ids.size === 0 ? (
+        <Empty title="There are no proxies yet.">
+          <p>Make one from an OpenAPI document or a remote MCP server.</p>
+        </Empty>
+      ) : (
+        <ul class="stack">
+          {status.proxies.map((proxy) => (
+            <Card key={proxy.id} status={status} proxy={proxy} />
+          ))}
+        </ul>
+      )}
+    </>
+  );
+}
