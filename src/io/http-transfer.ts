@@ -28,14 +28,18 @@ type Controller = Undici.Dispatcher.DispatchController;
 const undici = lazy<typeof Undici>('undici');
 const zlib = lazy<typeof Zlib>('node:zlib');
 
-const dispatcher = once((): Undici.Dispatcher => {
+const PROXY_VARIABLES = ['http_proxy', 'HTTP_PROXY', 'https_proxy', 'HTTPS_PROXY'];
+
+const dispatcher = once((): ((request: HttpRequest, transfer: Transfer) => void) => {
   // Deadlines are the caller's. Idle sockets are unreferenced, so they keep no process alive.
   const options = { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: 65_536, proxyTunnel: false };
-  const hasProxy = ['http_proxy', 'HTTP_PROXY', 'https_proxy', 'HTTPS_PROXY'].some(
-    (name) => process.env[name],
-  );
-  // The proxy agent parses a URL for every request.
-  return hasProxy ? new (undici().EnvHttpProxyAgent)(options) : new (undici().Agent)(options);
+  if (!PROXY_VARIABLES.some((name) => process.env[name])) {
+    const direct = new (undici().Agent)(options);
+    return (request, transfer) => direct.dispatch(request, transfer);
+  }
+  // This one parses a URL for every request, and writes `host` into the headers that it is given.
+  const proxied = new (undici().EnvHttpProxyAgent)(options);
+  return (request, transfer) => proxied.dispatch({ ...request, headers: { ...request.headers } }, transfer);
 });
 
 const IDEMPOTENT = new Set(['GET', 'HEAD', 'OPTIONS', 'TRACE', 'QUERY', 'PUT', 'DELETE']);
@@ -82,7 +86,7 @@ export class Transfer implements Undici.Dispatcher.DispatchHandler {
 
   #dispatch(): void {
     try {
-      dispatcher().dispatch(this.#request as Undici.Dispatcher.DispatchOptions, this);
+      dispatcher()(this.#request, this);
     } catch (error) {
       this.#fail(error as Error);
     }

@@ -12,6 +12,8 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
 export interface HttpReply {
+  /** What it answers, which after a redirect is not the first request. */
+  readonly request: HttpRequest;
   readonly status: number;
   readonly headers: IncomingHeaders;
   readonly body: Buffer;
@@ -93,7 +95,7 @@ export function exchange(
       const isCut = size > maxBytes;
       const body =
         chunks.length === 1 && !isCut ? chunks[0]! : Buffer.concat(chunks, Math.min(size, maxBytes));
-      resolve({ status, headers, body, isCut });
+      resolve({ request, status, headers, body, isCut });
     }
 
     const listener: ReplyListener = {

@@ -1,20 +1,72 @@
-import type * as Lossless from 'lossless-json';
-import { isObject, type Json } from '../model/json.ts';
+import { isObject, type Json, type JsonObject } from '../model/json.ts';
 import { MAX_DEPTH } from '../model/limits.ts';
-import { lazy } from './lazy.ts';
+import { once } from './lazy.ts';
 
-const lossless = lazy<typeof Lossless>('lossless-json');
+const MAX_DIGITS = 400;
+const SIXTEEN_DIGITS = /\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d+/g;
 
-// A number of 16 digits, or text in a string that looks like one. The exact parser is 23 times slower.
-const LONG_INTEGER = /(?:^|[:,[])\s*-?\d{16}/;
+/** A long integer passes through JSON.parse and JSON.stringify as a string that starts with this, which no input can know. */
+const mark = once(() => crypto.randomUUID());
 
-const parseNumber = (text: string): number | bigint =>
-  /^-?\d{16,400}$/.test(text) && !Number.isSafeInteger(Number(text)) ? BigInt(text) : Number(text);
+/** A number, or a bigint where a number would lose digits. */
+export function integerOf(digits: string): number | bigint {
+  const number = Number(digits);
+  return Number.isSafeInteger(number) || digits.length > MAX_DIGITS ? number : BigInt(digits);
+}
+
+function isEscaped(text: string, quote: number): boolean {
+  let start = quote;
+  while (text[start - 1] === '\\') start--;
+  return (quote - start) % 2 === 1;
+}
+
+/** The text with each integer beyond 2^53 made a marked string, or nothing if it has none. */
+function markIntegers(text: string): string | undefined {
+  let marked = '';
+  let copied = 0;
+  let quote: number | undefined;
+  let isInString = false;
+  SIXTEEN_DIGITS.lastIndex = 0;
+  for (let found; (found = SIXTEEN_DIGITS.exec(text)); ) {
+    const start = text[found.index - 1] === '-' ? found.index - 1 : found.index;
+    const end = found.index + found[0].length;
+    const isWhole = /[\s:,[]/.test(text[start - 1] ?? ' ') && /[\s,\]}]/.test(text[end] ?? ' ') && found[0][0] !== '0';
+    if (!isWhole || typeof integerOf(found[0]) === 'number') continue;
+    for (quote ??= text.indexOf('"'); quote >= 0 && quote < start; quote = text.indexOf('"', quote + 1))
+      if (!isEscaped(text, quote)) isInString = !isInString;
+    if (isInString) continue;
+    marked += `${text.slice(copied, start)}"${mark()}${text.slice(start, end)}"`;
+    copied = end;
+  }
+  return copied > 0 ? marked + text.slice(copied) : undefined;
+}
+
+/** Turns the marked strings into bigints, in place. It keeps its own stack, as the depth is not yet checked. */
+function revive(root: JsonObject): void {
+  const prefix = mark();
+  for (let pending = [root], holder; (holder = pending.pop()); ) {
+    for (const key of Object.keys(holder)) {
+      const value = holder[key];
+      if (key.startsWith(prefix)) throw new SyntaxError('Expected a quoted property name in JSON');
+      if (typeof value === 'object' && value !== null) pending.push(value as JsonObject);
+      else if (typeof value === 'string' && value.startsWith(prefix)) holder[key] = BigInt(value.slice(prefix.length));
+    }
+  }
+}
 
 /** JSON.parse, except that an integer beyond 2^53 becomes a bigint. */
 export function parseJson(text: string): Json {
-  if (!LONG_INTEGER.test(text)) return JSON.parse(text) as Json;
-  return lossless().parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue }) as Json;
+  const marked = markIntegers(text);
+  if (marked === undefined) return JSON.parse(text) as Json;
+  const root: JsonObject = {};
+  try {
+    root['value'] = JSON.parse(marked) as Json;
+  } catch {
+    // The error should quote the text as it came.
+    return JSON.parse(text) as Json;
+  }
+  revive(root);
+  return root['value'];
 }
 
 /** JSON.stringify, except that a bigint is written as its digits. */
@@ -23,7 +75,8 @@ export function stringifyJson(value: unknown, indent?: number): string {
     return JSON.stringify(value, null, indent);
   } catch (error) {
     if (!(error instanceof TypeError)) throw error;
-    return lossless().stringify(value, null, indent) ?? 'null';
+    const marked = JSON.stringify(value, (_, part: unknown) => (typeof part === 'bigint' ? mark() + part : part), indent);
+    return marked.replaceAll(new RegExp(`"${mark()}(-?\\d+)"`, 'g'), '$1');
   }
 }
 

@@ -3,12 +3,21 @@ import type * as Jsonc from 'jsonc-parser';
 import { LoadError, loadError, messageOf } from '../model/diagnostic.ts';
 import type { Json } from '../model/json.ts';
 import { MAX_ALIAS_NODES, MAX_DEPTH } from '../model/limits.ts';
-import { isTooDeep, parseJson } from './json.ts';
+import { integerOf, isTooDeep, parseJson } from './json.ts';
 import { lazy, once } from './lazy.ts';
 
 const yaml = lazy<typeof Yaml>('js-yaml');
 const jsonc = lazy<typeof Jsonc>('jsonc-parser');
-const schema = once(() => yaml().CORE_SCHEMA.withTags(yaml().mergeTag));
+
+/** YAML 1.2 with merge keys, in which an integer keeps its digits. */
+const schema = once(() => {
+  const { CORE_SCHEMA, intCoreTag, mergeTag } = yaml();
+  const exactInteger: Yaml.ScalarTagDefinition<number | bigint> = {
+    ...intCoreTag,
+    resolve: (source, ...rest) => (/^[-+]?\d{16,300}$/.test(source) ? integerOf(source) : intCoreTag.resolve(source, ...rest)),
+  };
+  return CORE_SCHEMA.withTags(mergeTag, exactInteger);
+});
 
 const tooDeep = (file: string): LoadError =>
   loadError('too-large', `the file nests deeper than ${MAX_DEPTH} levels`, { at: { file } });
@@ -56,11 +65,23 @@ function parseYaml(text: string, file: string): Json {
   }
 }
 
+/** Leaves out comments and trailing commas, so that one parser reads all JSON. */
+function strictly(text: string): string {
+  const scanner = jsonc().createScanner(text, true);
+  const tokens: string[] = [];
+  for (scanner.scan(); scanner.getTokenOffset() < text.length; scanner.scan()) {
+    const token = text.slice(scanner.getTokenOffset(), scanner.getPosition());
+    if ((token === '}' || token === ']') && tokens.at(-1) === ',') tokens.pop();
+    tokens.push(token);
+  }
+  return tokens.join('');
+}
+
 /** JSON as editors save it, with comments and trailing commas. */
 function parseLooseJson(text: string, file: string): Json {
   const errors: Jsonc.ParseError[] = [];
-  const value = jsonc().parse(text, errors, { allowTrailingComma: true }) as Json;
-  if (!errors[0]) return value;
+  jsonc().parse(text, errors, { allowTrailingComma: true });
+  if (!errors[0]) return parseJson(strictly(text));
   const reason = jsonc()
     .printParseErrorCode(errors[0].error)
     .replaceAll(/\B[A-Z]/g, ' $&')

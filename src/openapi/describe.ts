@@ -1,0 +1,36 @@
+import { asText } from '../model/json.ts';
+import type { Hints } from '../model/tool.ts';
+import type { Operation } from './model.ts';
+
+const MAX_DESCRIPTION = 1024;
+const READ_ONLY = new Set(['GET', 'HEAD', 'OPTIONS', 'TRACE', 'QUERY']);
+
+/** Cuts at the end of a sentence or a paragraph, or failing that, of a word. */
+function shorten(text: string): string {
+  if (text.length <= MAX_DESCRIPTION) return text;
+  const head = text.slice(0, MAX_DESCRIPTION + 1);
+  const sentences = /^[^]{200,1023}(?:[.!?](?=\s)|。|\S(?=\n\n))/.exec(head);
+  if (sentences) return sentences[0];
+  const words = /^[^]{200,1022}\S(?=\s)/.exec(head)?.[0];
+  return `${words ?? head.slice(0, MAX_DESCRIPTION - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+}
+
+export function descriptionOf({ raw, method, path }: Operation): string {
+  const summary = asText(raw['summary'])?.trim() ?? '';
+  const details = asText(raw['description'])?.trim() ?? '';
+  const text = details.startsWith(summary) ? details : `${summary}\n\n${details}`.trimEnd();
+  return shorten(`${raw['deprecated'] === true ? 'Deprecated. ' : ''}${text || `${method} ${path}`}`);
+}
+
+export function hintsOf({ raw, method }: Operation): Hints {
+  const isReadOnly = READ_ONLY.has(method);
+  const hints: Hints = {
+    readOnlyHint: isReadOnly,
+    destructiveHint: !isReadOnly,
+    idempotentHint: isReadOnly || method === 'PUT' || method === 'DELETE',
+    openWorldHint: !isReadOnly,
+  };
+  const title = asText(raw['summary'])?.trim();
+  if (title) hints.title = shorten(title);
+  return hints;
+}

@@ -1,0 +1,125 @@
+import { asObject, asText, isList, isObject, type Json, type JsonObject } from '../model/json.ts';
+import { essenceOf, FORM } from './media.ts';
+import type { Encoding, Operation, Parameter } from './model.ts';
+import { follow, objectAt, perDocument, Unreadable } from './refs.ts';
+import { flatten, noteOf } from './schema/flatten.ts';
+
+// OpenAPI says to ignore the first three. The others belong to the connection.
+const RESERVED_HEADERS =
+  /^(?:accept|content-type|authorization|host|content-length|accept-encoding|connection|keep-alive|transfer-encoding|te|trailer|upgrade|expect|proxy-authorization|proxy-connection)$/i;
+export const HTTP_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
+export const PLACEHOLDER = /\{([^{}]*)\}/g;
+
+const DELIMITED = new Map([
+  ['ssv', 'spaceDelimited'],
+  ['tsv', 'tabDelimited'],
+  ['pipes', 'pipeDelimited'],
+]);
+
+/** A Swagger 2.0 `collectionFormat` as a style. */
+export const swaggerEncoding = ({ collectionFormat }: JsonObject, plain: string) => ({
+  style: DELIMITED.get(asText(collectionFormat) ?? '') ?? plain,
+  explode: collectionFormat === 'multi',
+});
+
+/** The `style`, `explode` and `allowReserved` of a Parameter or Encoding Object. */
+export function encodingOf({ style: written, explode, allowReserved }: JsonObject, plain: string): Encoding {
+  const style = asText(written) ?? plain;
+  return {
+    style,
+    explode: typeof explode === 'boolean' ? explode : style === 'form' || style === 'cookie',
+    allowReserved: allowReserved === true,
+  };
+}
+
+export const nameOf = ({ name }: JsonObject): string | undefined =>
+  typeof name === 'number' ? String(name) : asText(name) || undefined;
+
+export const isRequired = ({ required }: JsonObject): boolean => required === true || required === 'true';
+
+const readParameter = perDocument((document, raw: JsonObject): Parameter | null => {
+  const name = nameOf(raw)!;
+  const location = raw['in'] === 'querystring' ? 'query' : raw['in'];
+  if (location !== 'path' && location !== 'query' && location !== 'header' && location !== 'cookie') return null;
+  if (location === 'header' && (RESERVED_HEADERS.test(name) || !HTTP_TOKEN.test(name))) return null;
+
+  const [mediaType, media] = Object.entries(asObject(raw['content']))[0] ?? [];
+  // Swagger has the schema's keywords on the parameter itself.
+  const schema = raw['schema'] ?? (media ? objectAt(document, media)['schema'] : raw);
+  const plain = location === 'path' || location === 'header' ? 'simple' : 'form';
+  const encoding: Encoding = 'swagger' in document ? swaggerEncoding(raw, plain) : encodingOf(raw, plain);
+  const isForm = mediaType !== undefined && essenceOf(mediaType) === FORM;
+  const use = flatten(document, schema);
+  return {
+    name,
+    in: location,
+    required: location === 'path' || isRequired(raw),
+    description: asText(raw['description']) || asText(noteOf(use, 'description')),
+    schema,
+    style: raw['in'] === 'querystring' && !isForm ? 'querystring' : encoding.style,
+    explode: encoding.explode,
+    allowReserved: encoding.allowReserved,
+    mediaType: isForm ? undefined : mediaType,
+  };
+});
+
+/** The Parameter Objects of an operation. Its own replace those of its path, in their place. */
+export function declaredParameters(document: JsonObject, ...lists: (Json | undefined)[]): JsonObject[] {
+  const declared = new Map<string, JsonObject>();
+  for (const written of lists) {
+    const list = follow(document, written) ?? [];
+    if (!isList(list) && !(isObject(list) && Object.keys(list).length === 0))
+      throw new Unreadable('its parameters are not a list');
+    for (const entry of isList(list) ? list : []) {
+      const raw = follow(document, entry);
+      if (!isObject(raw) || typeof raw['in'] !== 'string') throw new Unreadable('a parameter has no "in"');
+      const name = raw['in'] === 'body' ? 'body' : nameOf(raw);
+      if (name !== undefined) declared.set(`${raw['in']} ${raw['in'] === 'header' ? name.toLowerCase() : name}`, raw);
+      else if (raw['name'] !== '') throw new Unreadable('a parameter has no name');
+    }
+  }
+  return [...declared.values()];
+}
+
+const STRING: JsonObject = { type: 'string' };
+
+const undeclared = (name: string): Parameter => ({
+  name,
+  in: 'path',
+  required: true,
+  schema: STRING,
+  style: 'simple',
+  explode: false,
+});
+
+/** Squares the declared parameters with the path key, which may hold placeholders, a query and a fragment. */
+export function readParameters(
+  document: JsonObject,
+  key: string,
+  declared: readonly JsonObject[],
+): Pick<Operation, 'template' | 'parameters'> {
+  let parameters = declared.map((raw) => readParameter(document, raw)).filter((parameter) => parameter !== null);
+  const find = (location: string, name: string): Parameter | undefined =>
+    parameters.find((parameter) => parameter.in === location && parameter.name === name);
+
+  const placed = new Set<string>();
+  function place(_: string, written: string): string {
+    // Gateways mark a placeholder that spans segments as {+name}, {name+} or {name*}.
+    const name = find('path', written) ? written : written.replace(/^[+*]+|[+*]$/g, '') || 'path';
+    if (!find('path', name)) parameters.push(undeclared(name));
+    placed.add(name);
+    return `{${name}}`;
+  }
+
+  // An RFC 6570 query such as {?page,size} only repeats what the parameters say.
+  const [, path = '', search] = /^([^?#]*)(?:\?([^#]*))?/.exec(key.trim().replaceAll(/\{[?&][^{}]*\}/g, ''))!;
+  const template = { path: path.replaceAll(PLACEHOLDER, place), query: [] as string[] };
+  for (const pair of search?.split('&').filter(Boolean) ?? []) {
+    const [name = '', value] = pair.split('=');
+    const twin = value === undefined ? undefined : find('query', name);
+    if (twin && /^(?:\{.*\})?$/.test(value!)) continue;
+    if (twin) parameters = parameters.filter((parameter) => parameter !== twin);
+    template.query.push(pair.replaceAll(PLACEHOLDER, place));
+  }
+  return { template, parameters: parameters.filter(({ name, in: location }) => location !== 'path' || placed.has(name)) };
+}

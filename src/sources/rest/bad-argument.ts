@@ -1,0 +1,8 @@
+import { quote } from '../validate-messages.ts';
+
+/** An argument that fits its schema but cannot be sent. */
+export class BadArgument extends Error {
+  constructor(name: string, problem: string) {
+    super(`${quote(name)} ${problem}.`);
+  }
+}

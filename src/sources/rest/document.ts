@@ -1,0 +1,60 @@
+import type { Credentials } from '../../model/credentials.ts';
+import { type Diagnostic, LoadError, messageOf } from '../../model/diagnostic.ts';
+import type { JsonObject } from '../../model/json.ts';
+import type { RestUpstream } from '../../model/upstream.ts';
+import { asApiDocument } from '../../openapi/recognise.ts';
+import { survey } from '../../openapi/survey.ts';
+import { bundle, localReach, type Reach } from './bundle.ts';
+import { fetchDocument, shownUrl } from './fetch-document.ts';
+
+export interface Loaded {
+  readonly document: JsonObject;
+  /** Its path, or its URL without secrets. */
+  readonly file: string;
+  /** Where it was fetched from, after redirects. */
+  readonly url?: string;
+  readonly dependsOn: readonly string[];
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+const NOWHERE: Reach = {
+  root: new URL('file:///'),
+  read() {
+    throw new Error('a document that came through the admin API may refer to nothing outside itself');
+  },
+};
+
+function remoteReach(root: URL, upstream: RestUpstream, credentials: Credentials): Reach {
+  return {
+    root,
+    async read(url) {
+      if (url.origin !== root.origin) throw new Error('a document from a URL may refer to its own origin only');
+      return (await fetchDocument(url.href, upstream, credentials, root.origin)).data;
+    },
+  };
+}
+
+/** A source's document, fetched if need be, with every file that it refers to. Rejects with a LoadError. */
+export async function loadDocument(upstream: RestUpstream, credentials: Credentials): Promise<Loaded> {
+  const { location, data, confined } = upstream.document;
+  const isRemote = /^https?:\/\//i.test(location);
+  const file = isRemote ? shownUrl(location) : location;
+  const dependsOn = data ? [] : [location];
+  const main = data ? { data, url: isRemote ? file : undefined } : await fetchDocument(location, upstream, credentials);
+  const { url } = main;
+
+  const openReach = (): Reach =>
+    url === undefined ? localReach(location, (path) => dependsOn.push(path)) : remoteReach(new URL(url), upstream, credentials);
+  const { document, failures } = await bundle(asApiDocument(main.data, file), confined ? NOWHERE : openReach());
+
+  const warning = { severity: 'warning', code: 'unresolved-reference', at: { file } } as const;
+  const unread = [...failures].map(([name, error]): Diagnostic => {
+    const message = `the referenced file ${JSON.stringify(shownUrl(name))} was not read: ${messageOf(error)}`;
+    const at = error instanceof LoadError && error.diagnostics[0]?.at?.line ? error.diagnostics[0].at : warning.at;
+    return confined ? { ...warning, severity: 'error', tolerated: true, message } : { ...warning, message, at };
+  });
+  const faults = [...survey(document).values()].filter((fault) => fault.file === undefined || !failures.has(fault.file));
+  const hint = 'Inside a schema it admits any value. An operation that cannot do without it is skipped.';
+  const broken = [...new Set(faults.map(({ message }) => message))].map((message) => ({ ...warning, message, hint }));
+  return { document, file, url, dependsOn, diagnostics: [...unread, ...broken] };
+}

@@ -1,0 +1,58 @@
+import { exchange, redirectOf, targetOf, USER_AGENT } from '../../io/http.ts';
+import { parseData } from '../../io/parse.ts';
+import { decodeText, tooLarge } from '../../io/read-text.ts';
+import type { Credentials } from '../../model/credentials.ts';
+import { LoadError, loadError, messageOf } from '../../model/diagnostic.ts';
+import type { Json } from '../../model/json.ts';
+import { MAX_DOCUMENT_BYTES } from '../../model/limits.ts';
+import type { RestUpstream } from '../../model/upstream.ts';
+import { placedKey } from './keys.ts';
+import { type Draft, sign } from './request.ts';
+
+const MAX_HOPS = 5;
+const MIN_TIMEOUT = 30;
+const HEADERS = {
+  'user-agent': USER_AGENT,
+  accept: 'application/json, application/yaml, */*;q=0.8',
+  'accept-encoding': 'gzip, deflate, br',
+};
+
+/** A URL without the parts that may hold a secret. */
+export const shownUrl = (url: string): string => url.replace(/[?#].*/s, '').replace(/\/\/[^/]*@/, '//');
+
+/**
+ * Fetches and parses a document, and tells where it was found. Only the origin of `baseUrl` gets the source's
+ * credentials. With `within`, no redirect may leave that origin.
+ */
+export async function fetchDocument(
+  location: string,
+  upstream: RestUpstream,
+  credentials: Credentials,
+  within?: string,
+): Promise<{ data: Json; url: string }> {
+  const file = shownUrl(location);
+  const bounds = { timeout: Math.max(upstream.timeout, MIN_TIMEOUT), maxBytes: MAX_DOCUMENT_BYTES };
+  const key = placedKey(upstream.auth);
+  const unreadable = (reason: string, hint?: string): LoadError =>
+    loadError('unreadable-file', credentials.mask(`the document cannot be fetched: ${reason}`), { at: { file }, hint });
+  try {
+    const home = upstream.baseUrl === undefined ? undefined : new URL(upstream.baseUrl).origin;
+    for (let url = new URL(location), hops = 0; ; hops++) {
+      const draft: Draft = { ...targetOf(url), method: 'GET', headers: HEADERS };
+      const signed = url.origin === home ? sign(draft, await credentials.headers(), key ? [key] : []) : draft;
+      const { request, status, headers, body, isCut } = await exchange(signed, bounds);
+      const next = redirectOf(request, status, headers);
+      if (next && hops < MAX_HOPS && /^https?:$/.test(next.protocol) && next.origin === (within ?? next.origin)) {
+        url = next;
+        continue;
+      }
+      const isDenied = (status === 401 || status === 403) && url.origin !== home;
+      if (status >= 300)
+        throw unreadable(`the server answered ${status}`, isDenied ? 'Credentials are sent for it only if baseUrl (--base-url) has its origin.' : undefined);
+      if (isCut) throw tooLarge(file);
+      return { data: parseData(decodeText(body, file), file), url: shownUrl(request.origin + request.path) };
+    }
+  } catch (error) {
+    throw error instanceof LoadError ? error : unreadable(messageOf(error));
+  }
+}

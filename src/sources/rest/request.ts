@@ -1,0 +1,157 @@
+import { type HttpRequest, USER_AGENT } from '../../io/http.ts';
+import type { OutgoingHeaders } from '../../model/credentials.ts';
+import { isList, type Json, type JsonObject } from '../../model/json.ts';
+import type { Body, Operation, Parameter, Slot } from '../../openapi/model.ts';
+import { HTTP_TOKEN, PLACEHOLDER } from '../../openapi/parameters.ts';
+import { ownValue } from '../../openapi/refs.ts';
+import { acceptOf } from '../../openapi/responses.ts';
+import { quote } from '../validate-messages.ts';
+import type { Api } from './api.ts';
+import { BadArgument } from './bad-argument.ts';
+import { encodeFields, encodeWhole, type Field, type Payload } from './encode-body.ts';
+import type { Key } from './keys.ts';
+import { type Binding, bindSlots, slotsOf } from './slots.ts';
+import { addPairs, escapeAll, escapeLiteral, inPath, isDefined, simple, verbatim } from './style.ts';
+
+/** A request as the arguments make it, before any credential. */
+export interface Draft extends HttpRequest {
+  readonly headers: Record<string, string>;
+}
+
+/** Many servers decode a path and then normalise it, and some take a backslash for a slash or drop a `;` and what follows. */
+const DOT_SEGMENT = /(?:^|\/|%2F|%5C)\.\.?(?:$|\/|%2F|%5C|%3B)/;
+const NOT_IN_HEADER = /[^\t -~\u00a0-\u00ff]/;
+
+const valueOf = ({ argument, fixed }: Binding, args: JsonObject): Json | undefined =>
+  argument === undefined ? fixed : ownValue(args, argument);
+
+const refuse = ({ argument, slot }: Binding, problem: string): BadArgument => new BadArgument(argument ?? slot.name, problem);
+
+/** Compiles text with placeholders into a function of the arguments. */
+function compileTemplate(template: string, bindings: readonly Binding<Parameter>[]): (args: JsonObject) => string {
+  const parts = template.split(PLACEHOLDER).map((part, index) =>
+    index % 2 === 0 ? escapeLiteral(part) : bindings.find(({ slot }) => slot.in === 'path' && slot.name === part)!,
+  );
+  return (args) => {
+    let text = '';
+    for (const part of parts) {
+      if (typeof part === 'string') {
+        text += part;
+        continue;
+      }
+      const value = valueOf(part, args);
+      const isEmpty = !isDefined(value) || value === '' || (isList(value) && value.length === 0);
+      const written = isEmpty ? '' : inPath(part.slot.name, value, part.slot);
+      if (written === '') throw refuse(part, 'must not be empty, as it is part of the path');
+      if (DOT_SEGMENT.test(written)) throw refuse(part, 'must not hold a "." or ".." segment, as it is part of the path');
+      text += written;
+    }
+    return text;
+  };
+}
+
+function compileBody(body: Body, bindings: readonly Binding[], operation: Operation, names: ReadonlyMap<Slot, string>) {
+  const whole = body.slots[0]?.in === 'body' ? bindings[0] : undefined;
+  const argumentNames = new Set(names.values());
+  const fieldNames = new Set(body.slots.map(({ name }) => name));
+  const isAlwaysSent = body.required && operation.method !== 'GET' && operation.method !== 'HEAD';
+
+  return (args: JsonObject): Payload | undefined => {
+    if (whole) {
+      const value = valueOf(whole, args);
+      return value === undefined ? undefined : encodeWhole(body, value, whole.argument ?? 'body');
+    }
+    const fields: Field[] = [];
+    let given: string | undefined;
+    let missing: Binding | undefined;
+    for (const binding of bindings) {
+      const value = valueOf(binding, args);
+      if (value !== undefined) {
+        fields.push([binding.slot.name, value, binding.argument ?? binding.slot.name]);
+        given ??= binding.argument;
+      } else if (binding.slot.isNeeded) missing ??= binding;
+    }
+    for (const name of body.extra === undefined ? [] : Object.keys(args)) {
+      if (argumentNames.has(name) || args[name] === undefined) continue;
+      // Or it would replace a field that is fixed, or slip past the check of one that was renamed.
+      if (fieldNames.has(name)) throw new BadArgument(name, 'is not a known argument');
+      fields.push([name, args[name], name]);
+      given ??= name;
+    }
+    if (missing && given !== undefined) throw refuse(missing, `is required once ${quote(given)} is given`);
+    return fields.length > 0 || isAlwaysSent ? encodeFields(body, fields) : undefined;
+  };
+}
+
+function addCookie(headers: Record<string, string>, cookie: string): void {
+  headers['cookie'] = headers['cookie'] ? `${headers['cookie']}; ${cookie}` : cookie;
+}
+
+/** Works out once what all requests of a tool share. The function that it gives throws a BadArgument. */
+export function compileRequest(
+  { document, upstream }: Api,
+  operation: Operation,
+  base: URL,
+  keys: readonly Key[],
+  names: ReadonlyMap<Slot, string>,
+): (args: JsonObject) => Draft {
+  const { method, template, body } = operation;
+  const { origin } = base;
+  const parameters = bindSlots(upstream, operation.parameters, names);
+  const ownPath = template.path.replace(/^(?!\/|$)/, '/');
+  const path = compileTemplate(base.pathname.replace(/\/+$/, '') + ownPath || '/', parameters);
+  const fixedPairs = [base.search.slice(1), ...template.query].filter(Boolean).join('&');
+  const fixedQuery = compileTemplate(fixedPairs, parameters);
+  const others = parameters.filter(({ slot }) => slot.in !== 'path');
+  const payloadOf = body && compileBody(body, bindSlots(upstream, body.slots, names), operation, names);
+  const usual = { 'user-agent': USER_AGENT, accept: acceptOf(document, operation), 'accept-encoding': 'gzip, deflate, br' };
+  // The keys of an object argument become names, and must not repeat one that the caller may not set.
+  const pinned = new Set([
+    ...new URLSearchParams(fixedPairs).keys(),
+    ...[...keys, ...slotsOf(operation).filter((slot) => slot.in !== 'field' && !names.has(slot))].map(({ name }) => name),
+  ]);
+
+  return (args) => {
+    const headers: Record<string, string> = { ...usual };
+    let query = fixedQuery(args);
+    for (const binding of others) {
+      const { slot } = binding;
+      const value = valueOf(binding, args);
+      if (!isDefined(value)) continue;
+      if (slot.in === 'header') {
+        const text = simple(value, slot, verbatim);
+        if (NOT_IN_HEADER.test(text)) throw refuse(binding, 'is sent as a header, so it must be one line of Latin-1 text');
+        headers[slot.name.toLowerCase()] = text;
+      } else if (slot.style === 'querystring') query += (query && '&') + simple(value, slot, escapeAll);
+      else {
+        addPairs(slot.name, value, slot, (name, text) => {
+          if (name !== slot.name && binding.argument !== undefined && pinned.has(name))
+            throw refuse(binding, `must not set ${quote(name)}`);
+          if (slot.in === 'query') query += `${query && '&'}${escapeAll(name)}=${text}`;
+          else if (NOT_IN_HEADER.test(text) || text.includes(';')) throw refuse(binding, 'is sent as a cookie, so it must be one line with no ";"');
+          else addCookie(headers, `${HTTP_TOKEN.test(name) ? name : escapeAll(name)}=${text}`);
+        });
+      }
+    }
+    const payload = payloadOf?.(args);
+    if (payload) headers['content-type'] = payload.contentType;
+    return { origin, path: query ? `${path(args)}?${query}` : path(args), method, headers, body: payload?.data };
+  };
+}
+
+/** Adds the configured headers and the keys. They win over whatever the arguments have set. */
+export function sign(draft: Draft, configured: OutgoingHeaders, keys: readonly Key[]): HttpRequest {
+  const headers = { ...draft.headers };
+  let { path } = draft;
+  for (const name in configured) {
+    if (name === 'cookie') addCookie(headers, configured[name]!);
+    // A multipart body cannot be read without its boundary.
+    else if (name !== 'content-type' || !headers[name]?.includes('boundary=')) headers[name] = configured[name]!;
+  }
+  for (const { in: location, name, value } of keys) {
+    if (location === 'header') headers[name] = value;
+    else if (location === 'cookie') addCookie(headers, `${name}=${value}`);
+    else path += `${path.includes('?') ? '&' : '?'}${escapeAll(name)}=${escapeAll(value)}`;
+  }
+  return { origin: draft.origin, path, method: draft.method, headers, body: draft.body };
+}

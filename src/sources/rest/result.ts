@@ -1,0 +1,122 @@
+import { isUtf8 } from 'node:buffer';
+import { headerOf, type HttpReply } from '../../io/http.ts';
+import { isTooDeep, parseJson } from '../../io/json.ts';
+import { lazy } from '../../io/lazy.ts';
+import { isObject, type Json, type JsonObject } from '../../model/json.ts';
+import type { Content, ToolResult } from '../../model/tool.ts';
+import { BYTES, essenceOf, isBytesType, isTextType } from '../../openapi/media.ts';
+import type * as Http from 'node:http';
+
+const http = lazy<typeof Http>('node:http');
+
+/** What a model needs in order to go on. */
+const FOLLOW_UP = ['Link', 'Location', 'Retry-After'].map((name) => [name, name.toLowerCase()] as const);
+
+export interface Reading {
+  readonly source: string;
+  readonly maxBytes: number;
+  readonly mask: (text: string) => string;
+}
+
+const textBlock = (text: string): Content => ({ type: 'text', text });
+const statusLine = (status: number): string => `HTTP ${status} ${http().STATUS_CODES[status] ?? ''}`.trimEnd();
+
+/** The start of some UTF-8, up to its last whole character. */
+const wholeCharacters = (bytes: Buffer): string => new TextDecoder().decode(bytes, { stream: true });
+
+function decodeAs(charset: string, body: Buffer, isCut: boolean): string | undefined {
+  try {
+    return new TextDecoder(charset).decode(body, { stream: isCut });
+  } catch {
+    return undefined;
+  }
+}
+
+/** The body as text, unless it is bytes. */
+function textOf({ body, status, isCut }: HttpReply, contentType: string): string | undefined {
+  if (contentType !== 'application/json') {
+    const charset = /;\s*charset="?([\w:-]+)/i.exec(contentType)?.[1];
+    if (!isTextType(contentType)) {
+      // An error is worth reading whatever it is called, and so is a type that we do not know.
+      const mayBeText = (status >= 400 || !isBytesType(contentType)) && !body.includes(0);
+      if (!mayBeText || !isUtf8(isCut ? body.subarray(0, body.findLastIndex((byte) => byte < 0x80) + 1) : body)) return undefined;
+    }
+    const decoded = charset === undefined || /^utf-?8$/i.test(charset) ? undefined : decodeAs(charset, body, isCut);
+    if (decoded !== undefined) return decoded;
+  }
+  const text = isCut ? wholeCharacters(body) : body.toString();
+  return text.charCodeAt(0) === 0xfeff ? text.slice(1) : text;
+}
+
+function bytesBlock(body: Buffer, contentType: string, { source, mask }: Reading): Content {
+  const mimeType = essenceOf(contentType) || BYTES;
+  const data = Buffer.from(mask(body.toString('latin1')), 'latin1').toString('base64');
+  const [type] = mimeType.split('/');
+  if (type === 'image' || type === 'audio') return { type, data, mimeType };
+  return { type: 'resource', resource: { uri: `pegboard://reply/${encodeURIComponent(source)}`, mimeType, blob: data } };
+}
+
+/** Drops as many bytes as were read past the limit. Masking comes first, or half a secret could be left. */
+function cut(masked: string, { body }: HttpReply, maxBytes: number): string {
+  const bytes = Buffer.from(masked);
+  return wholeCharacters(bytes.subarray(0, Math.max(0, bytes.length - (body.length - maxBytes))));
+}
+
+export function resultOf(reply: HttpReply, reading: Reading): ToolResult {
+  const { status, headers, body } = reply;
+  const { mask, maxBytes } = reading;
+  const declared = headerOf(headers, 'content-type');
+  const contentType = declared === undefined ? '' : mask(declared);
+  const meta: JsonObject = { upstreamHttpStatus: status };
+  if (declared !== undefined) meta['upstreamContentType'] = contentType;
+
+  const isCut = reply.isCut || body.length > maxBytes;
+  const text = body.length === 0 ? '' : textOf(reply, contentType);
+  let isError = status >= 400;
+  const content: Content[] = [];
+  if (text === '') content.push(textBlock(statusLine(status)));
+  else if (text !== undefined) {
+    const shown = isCut ? `${cut(mask(text), reply, maxBytes)}\n\n[Truncated: the reply is longer than ${maxBytes} bytes. Ask for less.]` : mask(text);
+    content.push(textBlock(status < 300 ? shown : `${statusLine(status)}\n${shown}`));
+  } else if (isCut) {
+    isError = true;
+    content.push(textBlock(`${statusLine(status)}: the reply is binary and longer than the limit of ${maxBytes} bytes (maxResponseBytes).`));
+  } else {
+    if (status >= 300) content.push(textBlock(statusLine(status)));
+    content.push(bytesBlock(body, contentType, reading));
+  }
+  if (isCut) meta['truncated'] = true;
+
+  let followUp = '';
+  for (const [name, key] of FOLLOW_UP) {
+    if (headers[key] !== undefined) followUp += `${followUp && '\n'}${name}: ${headerOf(headers, key)}`;
+  }
+  if (followUp) content.push(textBlock(mask(followUp)));
+  return isError ? { content, isError, _meta: meta } : { content, _meta: meta };
+}
+
+function parsed(text: string | undefined): Json | undefined {
+  try {
+    const value = parseJson(text ?? '');
+    return isTooDeep(value) ? undefined : value;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Adds `structuredContent`. Clients throw at a result that lacks it or strays from the schema, unless it is an error. */
+export function withStructure(
+  result: ToolResult,
+  { status, body }: HttpReply,
+  isWrapped: boolean,
+  check: (value: JsonObject) => string[],
+): ToolResult {
+  if (result.isError) return result;
+  if (status >= 300) return { ...result, isError: true };
+  const value = body.length === 0 && !isWrapped ? {} : parsed(result.content![0]!.text);
+  const structuredContent = isWrapped && value !== undefined ? { result: value } : value;
+  const problems = isObject(structuredContent) ? check(structuredContent) : [value === undefined ? 'It is not whole JSON.' : 'It is not an object.'];
+  if (problems.length === 0) return { ...result, structuredContent };
+  const notice = `The request itself succeeded (${statusLine(status)}), but its reply does not fit the output schema. ${problems.join(' ')}`;
+  return { ...result, content: [...result.content!, textBlock(notice)], isError: true };
+}
