@@ -27,10 +27,11 @@ function markIntegers(text: string): string | undefined {
   let quote: number | undefined;
   let isInString = false;
   SIXTEEN_DIGITS.lastIndex = 0;
-  for (let found; (found = SIXTEEN_DIGITS.exec(text)); ) {
+  for (let found; (found = SIXTEEN_DIGITS.exec(text));) {
     const start = text[found.index - 1] === '-' ? found.index - 1 : found.index;
     const end = found.index + found[0].length;
-    const isWhole = /[\s:,[]/.test(text[start - 1] ?? ' ') && /[\s,\]}]/.test(text[end] ?? ' ') && found[0][0] !== '0';
+    const isWhole =
+      /[\s:,[]/.test(text[start - 1] ?? ' ') && /[\s,\]}]/.test(text[end] ?? ' ') && found[0][0] !== '0';
     if (!isWhole || typeof integerOf(found[0]) === 'number') continue;
     for (quote ??= text.indexOf('"'); quote >= 0 && quote < start; quote = text.indexOf('"', quote + 1))
       if (!isEscaped(text, quote)) isInString = !isInString;
@@ -44,12 +45,13 @@ function markIntegers(text: string): string | undefined {
 /** Turns the marked strings into bigints, in place. It keeps its own stack, as the depth is not yet checked. */
 function revive(root: JsonObject): void {
   const prefix = mark();
-  for (let pending = [root], holder; (holder = pending.pop()); ) {
+  for (let pending = [root], holder; (holder = pending.pop());) {
     for (const key of Object.keys(holder)) {
       const value = holder[key];
       if (key.startsWith(prefix)) throw new SyntaxError('Expected a quoted property name in JSON');
       if (typeof value === 'object' && value !== null) pending.push(value as JsonObject);
-      else if (typeof value === 'string' && value.startsWith(prefix)) holder[key] = BigInt(value.slice(prefix.length));
+      else if (typeof value === 'string' && value.startsWith(prefix))
+        holder[key] = BigInt(value.slice(prefix.length));
     }
   }
 }
@@ -75,7 +77,11 @@ export function stringifyJson(value: unknown, indent?: number): string {
     return JSON.stringify(value, null, indent);
   } catch (error) {
     if (!(error instanceof TypeError)) throw error;
-    const marked = JSON.stringify(value, (_, part: unknown) => (typeof part === 'bigint' ? mark() + part : part), indent);
+    const marked = JSON.stringify(
+      value,
+      (_, part: unknown) => (typeof part === 'bigint' ? mark() + part : part),
+      indent,
+    );
     return marked.replaceAll(new RegExp(`"${mark()}(-?\\d+)"`, 'g'), '$1');
   }
 }

@@ -14,7 +14,8 @@ const schema = once(() => {
   const { CORE_SCHEMA, intCoreTag, mergeTag } = yaml();
   const exactInteger: Yaml.ScalarTagDefinition<number | bigint> = {
     ...intCoreTag,
-    resolve: (source, ...rest) => (/^[-+]?\d{16,300}$/.test(source) ? integerOf(source) : intCoreTag.resolve(source, ...rest)),
+    resolve: (source, ...rest) =>
+      /^[-+]?\d{16,300}$/.test(source) ? integerOf(source) : intCoreTag.resolve(source, ...rest),
   };
   return CORE_SCHEMA.withTags(mergeTag, exactInteger);
 });

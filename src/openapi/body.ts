@@ -1,5 +1,14 @@
 import { asList, asObject, asText, isObject, type Json, type JsonObject } from '../model/json.ts';
-import { BYTES, essenceOf, FORM, isBytesType, isJsonType, isTextType, JSON_TYPE, MULTIPART } from './media.ts';
+import {
+  BYTES,
+  essenceOf,
+  FORM,
+  isBytesType,
+  isJsonType,
+  isTextType,
+  JSON_TYPE,
+  MULTIPART,
+} from './media.ts';
 import type { Body, Slot } from './model.ts';
 import { isRequired, nameOf, swaggerEncoding } from './parameters.ts';
 import { follow, ownValue, perDocument, Unreadable } from './refs.ts';
@@ -54,7 +63,14 @@ const fieldsIf = (isBodyRequired: boolean) =>
       if (isWithheld(field, use, 'input')) continue;
       const isNeeded = needed.has(name);
       const description = asText(noteOf(use, 'description'));
-      fields.push({ name, in: 'field', required: isNeeded && isBodyRequired, description, schema: field, isNeeded });
+      fields.push({
+        name,
+        in: 'field',
+        required: isNeeded && isBodyRequired,
+        description,
+        schema: field,
+        isNeeded,
+      });
     }
     return fields;
   });
@@ -68,12 +84,25 @@ function hasFields(schema: JsonObject): boolean {
 }
 
 /** The schema to publish for a field that holds a file or a list of them, if it does. */
-function fileSchema(document: JsonObject, field: Json | undefined, encoding: Json | undefined): Json | undefined {
+function fileSchema(
+  document: JsonObject,
+  field: Json | undefined,
+  encoding: Json | undefined,
+): Json | undefined {
   const isFile = (schema: JsonObject): boolean => {
     const mediaType = asText(schema['contentMediaType'] ?? asObject(encoding)['contentType']);
-    const isEncoded = schema['contentEncoding'] || schema['format'] === 'byte' || schema['format'] === 'base64';
-    const isPlain = typesOf(schema).every((type) => type === 'string' || type === 'null') && !schema['properties'];
-    return isBinary(schema) || (mediaType !== undefined && isPlain && !isEncoded && (!schema['type'] || !isTextType(mediaType)) && !isJsonType(mediaType));
+    const isEncoded =
+      schema['contentEncoding'] || schema['format'] === 'byte' || schema['format'] === 'base64';
+    const isPlain =
+      typesOf(schema).every((type) => type === 'string' || type === 'null') && !schema['properties'];
+    return (
+      isBinary(schema) ||
+      (mediaType !== undefined &&
+        isPlain &&
+        !isEncoded &&
+        (!schema['type'] || !isTextType(mediaType)) &&
+        !isJsonType(mediaType))
+    );
   };
   const { core } = flattenLeniently(document, field);
   for (const schema of [core, ...branchesOf(core).map((branch) => flattenLeniently(document, branch).core)]) {
@@ -86,7 +115,10 @@ function fileSchema(document: JsonObject, field: Json | undefined, encoding: Jso
 
 function filesOf(document: JsonObject, schema: JsonObject, encodings: JsonObject): Map<string, Json> {
   const files = new Map<string, Json>();
-  for (const { properties } of [schema, ...branchesOf(schema).map((one) => flattenLeniently(document, one).core)]) {
+  for (const { properties } of [
+    schema,
+    ...branchesOf(schema).map((one) => flattenLeniently(document, one).core),
+  ]) {
     for (const [name, field] of Object.entries(asObject(properties))) {
       const file = fileSchema(document, field, ownValue(encodings, name));
       if (file !== undefined) files.set(name, file);
@@ -108,17 +140,29 @@ function bodyOf(document: JsonObject, holder: JsonObject, declared: string, medi
   const kind = kindOf(essenceOf(declared), core);
   const encodings = asObject(media['encoding']);
   const files = kind === 'multipart' || kind === 'form' ? filesOf(document, core, encodings) : undefined;
-  const body = { kind, mediaType: sentType(declared, kind), isRange: declared.includes('*'), required, encodings, files: files && new Set(files.keys()) };
+  const body = {
+    kind,
+    mediaType: sentType(declared, kind),
+    isRange: declared.includes('*'),
+    required,
+    encodings,
+    files: files && new Set(files.keys()),
+  };
 
   if (kind !== 'text' && kind !== 'bytes' && hasFields(core)) {
     const fields = (required ? requiredFields : optionalFields)(document, core);
-    const slots = files ? fields.map((field) => ({ ...field, schema: files.get(field.name) ?? field.schema })) : fields;
+    const slots = files
+      ? fields.map((field) => ({ ...field, schema: files.get(field.name) ?? field.schema }))
+      : fields;
     const extra = core['additionalProperties'] ?? (core['patternProperties'] && true);
     return { ...body, slots, extra: extra === true || isObject(extra) ? extra : undefined };
   }
   let schema = media['schema'];
   if (kind === 'bytes') schema = FILE;
-  else if (kind === 'text' && (typesOf(core).length === 0 || typesOf(core).some((type) => /^(?:object|array)$/.test(type))))
+  else if (
+    kind === 'text' &&
+    (typesOf(core).length === 0 || typesOf(core).some((type) => /^(?:object|array)$/.test(type)))
+  )
     schema = { ...TEXT, contentMediaType: essenceOf(body.mediaType) };
   const description = asText(holder['description']) || asText(noteOf(use, 'description'));
   return { ...body, slots: [{ name: 'body', in: 'body', required, description, schema }] };
@@ -130,10 +174,15 @@ function swaggerForm(document: JsonObject, fields: readonly JsonObject[], consum
   const required = fields.filter(isRequired).map((field) => nameOf(field)!);
   const takes = (mediaType: string): boolean => consumes.some((one) => essenceOf(one) === mediaType);
   const hasFile = fields.some((field) => isBinary(field) || isBinary(asObject(field['items'])));
-  return bodyOf(document, { required: required.length > 0 }, hasFile || (takes(MULTIPART) && !takes(FORM)) ? MULTIPART : FORM, {
-    schema: { type: 'object', properties: byName((field) => field['schema'] ?? field), required },
-    encoding: byName((field) => (field['type'] === 'array' ? swaggerEncoding(field, 'form') : {})),
-  });
+  return bodyOf(
+    document,
+    { required: required.length > 0 },
+    hasFile || (takes(MULTIPART) && !takes(FORM)) ? MULTIPART : FORM,
+    {
+      schema: { type: 'object', properties: byName((field) => field['schema'] ?? field), required },
+      encoding: byName((field) => (field['type'] === 'array' ? swaggerEncoding(field, 'form') : {})),
+    },
+  );
 }
 
 const openApiBody = perDocument((document, holder: JsonObject): Body | null => {
@@ -149,7 +198,11 @@ const openApiBody = perDocument((document, holder: JsonObject): Body | null => {
 });
 
 /** The body of an operation, from its `requestBody` or from Swagger's `body` and `formData` parameters. */
-export function readBody(document: JsonObject, raw: JsonObject, declared: readonly JsonObject[]): Body | undefined {
+export function readBody(
+  document: JsonObject,
+  raw: JsonObject,
+  declared: readonly JsonObject[],
+): Body | undefined {
   const holder = follow(document, raw['requestBody']);
   if (isObject(holder)) return openApiBody(document, holder) ?? undefined;
   if (holder) throw new Unreadable('its requestBody is not an object');
@@ -158,5 +211,7 @@ export function readBody(document: JsonObject, raw: JsonObject, declared: readon
   const fields = declared.filter((parameter) => parameter['in'] === 'formData');
   if (!whole && fields.length === 0) return undefined;
   const consumes = asList(raw['consumes'] ?? document['consumes']).filter((one) => typeof one === 'string');
-  return whole ? bodyOf(document, whole, preferred(consumes) ?? JSON_TYPE, whole) : swaggerForm(document, fields, consumes);
+  return whole
+    ? bodyOf(document, whole, preferred(consumes) ?? JSON_TYPE, whole)
+    : swaggerForm(document, fields, consumes);
 }

@@ -43,7 +43,14 @@ function hashOf(document: JsonObject, start: string): string {
   const open: Component[] = [];
   function enter(ref: string): void {
     const refs: string[] = [];
-    const own = digest(ref + spell(leniently(() => targetOf(document, ref)), '', refs));
+    const own = digest(
+      ref +
+        spell(
+          leniently(() => targetOf(document, ref)),
+          '',
+          refs,
+        ),
+    );
     const component = { own, refs, index: components.size, low: components.size, next: 0 };
     components.set(ref, component);
     trail.push(component);
@@ -63,7 +70,10 @@ function hashOf(document: JsonObject, start: string): string {
     trail.pop();
     if (top.low < top.index) continue;
     const cycle = open.splice(open.lastIndexOf(top));
-    const parts = cycle.flatMap(({ own, refs }) => [own, ...refs.map((one) => components.get(one)!.hash ?? '')]);
+    const parts = cycle.flatMap(({ own, refs }) => [
+      own,
+      ...refs.map((one) => components.get(one)!.hash ?? ''),
+    ]);
     const hash = parts.length === 1 ? top.own : digest(parts.sort().join());
     for (const member of cycle) member.hash = hash;
   }
@@ -74,7 +84,21 @@ function hashOf(document: JsonObject, start: string): string {
 export const fingerprintOf = perDocument((document, { method, path, raw, item }: Operation): string => {
   const { summary, description, deprecated, parameters, requestBody, consumes = document['consumes'] } = raw;
   const refs: string[] = [];
-  const parts = [method, path, summary, description, deprecated, item['parameters'], parameters, requestBody, consumes];
-  const own = spell(parts.map((part) => part ?? null), '', refs);
+  const parts = [
+    method,
+    path,
+    summary,
+    description,
+    deprecated,
+    item['parameters'],
+    parameters,
+    requestBody,
+    consumes,
+  ];
+  const own = spell(
+    parts.map((part) => part ?? null),
+    '',
+    refs,
+  );
   return digest(own + refs.map((ref) => hashOf(document, ref)).join(''));
 });

@@ -14,7 +14,9 @@ export const isJsonType = (mediaType: string): boolean =>
   /[/+](?:x-)?json$|\/x-amz-json-/.test(essenceOf(mediaType));
 
 export const isTextType = (mediaType: string): boolean =>
-  /^text\/|json|[/+-](?:xml|ya?ml|csv|toml|sql|graphql|jwt|javascript|urlencoded)$/.test(essenceOf(mediaType));
+  /^text\/|json|[/+-](?:xml|ya?ml|csv|toml|sql|graphql|jwt|javascript|urlencoded)$/.test(
+    essenceOf(mediaType),
+  );
 
 export const isBytesType = (mediaType: string): boolean =>
   /^(?:image|audio|video|font)\/|\/(?:octet-stream|pdf|(?:x-)?(?:g?zip|tar))$/.test(essenceOf(mediaType));

@@ -21,14 +21,21 @@ function entriesOf(path: string, item: JsonObject): Entry[] {
   const entry = (key: string): Entry => [key.toUpperCase(), ['paths', path, key], item[key]];
   const usual = METHODS.filter((key) => item[key]).map(entry);
   if (!item['query'] && !item['additionalOperations']) return usual;
-  const others = Object.entries(asObject(item['additionalOperations'])).map(
-    ([key, operation]): Entry => [key.toUpperCase(), ['paths', path, 'additionalOperations', key], operation],
-  );
+  const others = Object.entries(asObject(item['additionalOperations'])).map(([key, operation]): Entry => [
+    key.toUpperCase(),
+    ['paths', path, 'additionalOperations', key],
+    operation,
+  ]);
   if (item['query']) others.push(entry('query'));
   return [...usual, ...others.sort(([a], [b]) => (a < b ? -1 : 1))];
 }
 
-function readOperation(document: JsonObject, path: string, item: JsonObject, [method, keys, written]: Entry): Operation {
+function readOperation(
+  document: JsonObject,
+  path: string,
+  item: JsonObject,
+  [method, keys, written]: Entry,
+): Operation {
   const raw = follow(document, written);
   if (!isObject(raw)) throw new Unreadable('it is not an object');
   if (!HTTP_TOKEN.test(method) || method === 'CONNECT') throw new Unreadable('its method cannot be sent');
@@ -69,7 +76,9 @@ export const readOperations = memoize((document: JsonObject) => {
       const item = follow(document, paths[path]) ?? {};
       if (!isObject(item)) throw new Unreadable('it is not an object');
       for (const entry of entriesOf(path, item))
-        attempt(`${entry[0]} ${path}`, entry[1], () => operations.push(readOperation(document, path, item, entry)));
+        attempt(`${entry[0]} ${path}`, entry[1], () =>
+          operations.push(readOperation(document, path, item, entry)),
+        );
     });
   }
   return { operations: operations as readonly Operation[], skipped: skipped as readonly Skipped[] };

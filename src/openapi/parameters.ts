@@ -40,7 +40,8 @@ export const isRequired = ({ required }: JsonObject): boolean => required === tr
 const readParameter = perDocument((document, raw: JsonObject): Parameter | null => {
   const name = nameOf(raw)!;
   const location = raw['in'] === 'querystring' ? 'query' : raw['in'];
-  if (location !== 'path' && location !== 'query' && location !== 'header' && location !== 'cookie') return null;
+  if (location !== 'path' && location !== 'query' && location !== 'header' && location !== 'cookie')
+    return null;
   if (location === 'header' && (RESERVED_HEADERS.test(name) || !HTTP_TOKEN.test(name))) return null;
 
   const [mediaType, media] = Object.entries(asObject(raw['content']))[0] ?? [];
@@ -74,7 +75,8 @@ export function declaredParameters(document: JsonObject, ...lists: (Json | undef
       const raw = follow(document, entry);
       if (!isObject(raw) || typeof raw['in'] !== 'string') throw new Unreadable('a parameter has no "in"');
       const name = raw['in'] === 'body' ? 'body' : nameOf(raw);
-      if (name !== undefined) declared.set(`${raw['in']} ${raw['in'] === 'header' ? name.toLowerCase() : name}`, raw);
+      if (name !== undefined)
+        declared.set(`${raw['in']} ${raw['in'] === 'header' ? name.toLowerCase() : name}`, raw);
       else if (raw['name'] !== '') throw new Unreadable('a parameter has no name');
     }
   }
@@ -98,7 +100,9 @@ export function readParameters(
   key: string,
   declared: readonly JsonObject[],
 ): Pick<Operation, 'template' | 'parameters'> {
-  let parameters = declared.map((raw) => readParameter(document, raw)).filter((parameter) => parameter !== null);
+  let parameters = declared
+    .map((raw) => readParameter(document, raw))
+    .filter((parameter) => parameter !== null);
   const find = (location: string, name: string): Parameter | undefined =>
     parameters.find((parameter) => parameter.in === location && parameter.name === name);
 
@@ -121,5 +125,8 @@ export function readParameters(
     if (twin) parameters = parameters.filter((parameter) => parameter !== twin);
     template.query.push(pair.replaceAll(PLACEHOLDER, place));
   }
-  return { template, parameters: parameters.filter(({ name, in: location }) => location !== 'path' || placed.has(name)) };
+  return {
+    template,
+    parameters: parameters.filter(({ name, in: location }) => location !== 'path' || placed.has(name)),
+  };
 }

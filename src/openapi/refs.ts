@@ -17,7 +17,9 @@ export class Unreadable extends Error {
 }
 
 /** Computes a value once for each key of each document. */
-export function perDocument<K, V>(make: (document: JsonObject, key: K) => V): (document: JsonObject, key: K) => V {
+export function perDocument<K, V>(
+  make: (document: JsonObject, key: K) => V,
+): (document: JsonObject, key: K) => V {
   const cacheOf = memoize((_: JsonObject) => new Map<K, V>());
   return (document, key) => {
     const cache = cacheOf(document);
@@ -64,7 +66,8 @@ function decodeKey(token: string): string {
 function fileOf(document: JsonObject, file: string): Json {
   if (file === '') return document;
   const schemas = asObject(document['components'])['schemas'];
-  const found = ownValue(document[FILES], file) ?? (isObject(schemas) ? namedSchemas(schemas).get(file) : undefined);
+  const found =
+    ownValue(document[FILES], file) ?? (isObject(schemas) ? namedSchemas(schemas).get(file) : undefined);
   if (found === undefined) throw new Unreadable(`the file ${JSON.stringify(file)} was not read`, file);
   return found;
 }
@@ -91,7 +94,9 @@ function locate(document: JsonObject, ref: string, budget = { hops: MAX_DEPTH })
 export const targetOf = perDocument((document, ref: string) => locate(document, ref));
 
 export const cycleAt = (ref: string): Unreadable =>
-  new Unreadable(`the reference ${JSON.stringify(ref)} is part of a cycle of references that defines nothing`);
+  new Unreadable(
+    `the reference ${JSON.stringify(ref)} is part of a cycle of references that defines nothing`,
+  );
 
 /** Follows references to their end. What stands beside a `$ref` wins over its target. Throws an Unreadable. */
 export function follow(document: JsonObject, value: Json | undefined): Json | undefined {
@@ -99,7 +104,10 @@ export function follow(document: JsonObject, value: Json | undefined): Json | un
     if (hops++ === MAX_DEPTH) throw cycleAt(ref);
     const target = targetOf(document, ref);
     const hasSiblings = Object.keys(value as JsonObject).length > 1;
-    value = hasSiblings && isObject(target) ? { ...target, ...(value as JsonObject), $ref: target['$ref'] } : target;
+    value =
+      hasSiblings && isObject(target)
+        ? { ...target, ...(value as JsonObject), $ref: target['$ref'] }
+        : target;
   }
   return value;
 }

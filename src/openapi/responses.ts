@@ -8,15 +8,25 @@ import { publish } from './schema/publish.ts';
 import { type Shape, shapeOf } from './schema/shape.ts';
 
 /** The media types of the 2xx responses with their schemas, by status. */
-function successes(document: JsonObject, { raw }: Operation): [mediaType: string, schema: Json | undefined][] {
+function successes(
+  document: JsonObject,
+  { raw }: Operation,
+): [mediaType: string, schema: Json | undefined][] {
   const responses = objectAt(document, raw['responses']);
   const statuses = Object.keys(responses).filter((status) => status.startsWith('2'));
   const produces = asList(raw['produces'] ?? document['produces']).filter((one) => typeof one === 'string');
   return (statuses.length > 0 ? statuses.sort() : ['default']).flatMap((status) => {
     const { content, schema } = objectAt(document, responses[status]);
     const declared = Object.entries(asObject(content));
-    if (declared.length > 0) return declared.map(([type, media]): [string, Json | undefined] => [type, objectAt(document, media)['schema']]);
-    return (produces.length === 0 && schema ? ['*/*'] : produces).map((type): [string, Json | undefined] => [type, schema]);
+    if (declared.length > 0)
+      return declared.map(([type, media]): [string, Json | undefined] => [
+        type,
+        objectAt(document, media)['schema'],
+      ]);
+    return (produces.length === 0 && schema ? ['*/*'] : produces).map((type): [string, Json | undefined] => [
+      type,
+      schema,
+    ]);
   });
 }
 
@@ -44,7 +54,10 @@ export function outputOf(document: JsonObject, operation: Operation, maxBytes: n
   const isWrapped = types.length > 0 ? types.join() !== 'object' : !use.core['properties'];
   const own = shapeOf.output(document, use.core);
   const root: Shape = isWrapped
-    ? { constraints: { type: 'object', required: ['result'] }, links: [{ keyword: 'properties', key: 'result', use }] }
+    ? {
+        constraints: { type: 'object', required: ['result'] },
+        links: [{ keyword: 'properties', key: 'result', use }],
+      }
     : { constraints: { ...own.constraints, type: 'object' }, links: own.links };
   return { schema: publish(document, root, 'output', maxBytes), isWrapped };
 }

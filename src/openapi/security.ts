@@ -27,7 +27,8 @@ function readScheme({ type, scheme, name, in: location }: JsonObject): Scheme | 
 
 /** The schemes that a header, a query or a cookie can satisfy, by name. */
 export const schemesOf = memoize((document: JsonObject): ReadonlyMap<string, Scheme> => {
-  const written = document['securityDefinitions'] ?? objectAt(document, document['components'])['securitySchemes'];
+  const written =
+    document['securityDefinitions'] ?? objectAt(document, document['components'])['securitySchemes'];
   const schemes = new Map<string, Scheme>();
   for (const [name, raw] of Object.entries(objectAt(document, written))) {
     const scheme = readScheme(objectAt(document, raw));
@@ -54,7 +55,9 @@ export function neededCredentials(document: JsonObject): { scheme: string; kind:
   const schemes = schemesOf(document);
   const needed = new Set<string>();
   for (const operation of readOperations(document).operations) {
-    const choices = requirementOf(document, operation)?.filter((choice) => choice.every((name) => schemes.has(name)));
+    const choices = requirementOf(document, operation)?.filter((choice) =>
+      choice.every((name) => schemes.has(name)),
+    );
     if (choices?.some((choice) => choice.every((name) => needed.has(name)))) continue;
     for (const name of choices?.[0] ?? []) needed.add(name);
   }

@@ -22,17 +22,22 @@ export function withoutBigints(value: Json | undefined): Json | undefined {
 
 /** A value with all its digits. */
 const exact = (data: Json, at?: DataValidationCxt): Json =>
-  (typeof data !== 'string' && at?.parentData && originals.get(at.parentData)?.[at.parentDataProperty]) || data;
+  (typeof data !== 'string' && at?.parentData && originals.get(at.parentData)?.[at.parentDataProperty]) ||
+  data;
 
 /** 0.01 divides 19.99, though not in binary. */
 function divides(step: number | bigint, value: number | bigint): boolean {
-  const isWhole = (number: number | bigint): boolean => typeof number === 'bigint' || Number.isInteger(number);
+  const isWhole = (number: number | bigint): boolean =>
+    typeof number === 'bigint' || Number.isInteger(number);
   if (isWhole(step) && isWhole(value)) return BigInt(value) % BigInt(step) === 0n;
   const quotient = Number(value) / Number(step);
   return Math.abs(quotient - Math.round(quotient)) <= Math.abs(quotient) * 1e-15 + 1e-9;
 }
 
-const onNumbers = (keyword: string, holds: (value: number, limit: number) => boolean): FuncKeywordDefinition => ({
+const onNumbers = (
+  keyword: string,
+  holds: (value: number, limit: number) => boolean,
+): FuncKeywordDefinition => ({
   keyword,
   type: 'number',
   errors: false,
@@ -42,7 +47,8 @@ const onNumbers = (keyword: string, holds: (value: number, limit: number) => boo
 function among(values: readonly Json[]): (data: Json, at?: DataValidationCxt) => boolean {
   const strings = new Set(values.filter((value) => typeof value === 'string'));
   const others = new Set(values.filter((value) => typeof value !== 'string').map(canonicalJson));
-  return (data, at) => (typeof data === 'string' ? strings.has(data) : others.has(canonicalJson(exact(data, at))));
+  return (data, at) =>
+    typeof data === 'string' ? strings.has(data) : others.has(canonicalJson(exact(data, at)));
 }
 
 /** These replace Ajv's own, which round large integers, refuse 19.99 as a multiple of 0.01, or take quadratic time. */

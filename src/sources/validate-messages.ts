@@ -7,15 +7,23 @@ const MAX_LISTED = 20;
 const MAX_ALTERNATIVES = 4;
 
 /** The caller's text, which may be of any length. */
-export const quote = (text: string): string => JSON.stringify(text.length > 100 ? `${text.slice(0, 100)}…` : text);
+export const quote = (text: string): string =>
+  JSON.stringify(text.length > 100 ? `${text.slice(0, 100)}…` : text);
 
 export function listOf(values: readonly Json[]): string {
   const more = values.length > MAX_LISTED ? ` and ${values.length - MAX_LISTED} more` : '';
-  return values.slice(0, MAX_LISTED).map((value) => stringifyJson(value)).join(', ') + more;
+  return (
+    values
+      .slice(0, MAX_LISTED)
+      .map((value) => stringifyJson(value))
+      .join(', ') + more
+  );
 }
 
-const withArticle = (type: string): string => (type === 'null' ? type : `${/^[aio]/.test(type) ? 'an' : 'a'} ${type}`);
-const typeOf = (value: unknown): string => (value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value);
+const withArticle = (type: string): string =>
+  type === 'null' ? type : `${/^[aio]/.test(type) ? 'an' : 'a'} ${type}`;
+const typeOf = (value: unknown): string =>
+  value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
 
 const COMPARISONS = new Map([
   ['minimum', 'at least'],
@@ -40,10 +48,16 @@ function demandOf({ keyword, schema, data, message }: ErrorObject): string {
 
 function describe(error: ErrorObject, root: string): string {
   const { missingProperty, additionalProperty } = error.params as Record<string, string | undefined>;
-  const keys = error.instancePath.split('/').slice(1).map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+  const keys = error.instancePath
+    .split('/')
+    .slice(1)
+    .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
   const last = missingProperty ?? additionalProperty;
   if (last !== undefined) keys.push(last);
-  const path = keys.reduce((to, key) => (/^\d+$/.test(key) ? `${to}[${key}]` : to ? `${to}.${key}` : key), root);
+  const path = keys.reduce(
+    (to, key) => (/^\d+$/.test(key) ? `${to}[${key}]` : to ? `${to}.${key}` : key),
+    root,
+  );
   const subject = path ? quote(path) : 'The input';
   if (missingProperty !== undefined) return `${subject} is required.`;
   if (additionalProperty === undefined) return `${subject} ${demandOf(error)}.`;
@@ -54,7 +68,9 @@ function describe(error: ErrorObject, root: string): string {
 /** Ajv stops at the first fault, so several errors are the reasons why each branch of a union failed. */
 export function explain(errors: readonly ErrorObject[], root: string): string {
   const ambiguity = errors.find(({ params }) => params['passingSchemas']);
-  const causes = ambiguity ? [ambiguity] : errors.filter(({ keyword }) => !/^(?:anyOf|oneOf|if|propertyNames)$/.test(keyword));
+  const causes = ambiguity
+    ? [ambiguity]
+    : errors.filter(({ keyword }) => !/^(?:anyOf|oneOf|if|propertyNames)$/.test(keyword));
   const depth = ({ instancePath }: ErrorObject): number => instancePath.split('/').length;
   const nearest = causes.slice(0, 100).sort((a, b) => depth(b) - depth(a));
   const [first, ...others] = new Set(nearest.map((error) => describe(error, root)));

@@ -15,12 +15,15 @@ const MAX_PROBLEMS = 10;
 const MAX_STEPS = 200_000;
 const STEP = 'x-step';
 /** The root keywords that need no compiled check of the whole. */
-const SIMPLE_ROOT = /^(?:type|properties|required|additionalProperties|\$defs|definitions|title|description)$/;
+const SIMPLE_ROOT =
+  /^(?:type|properties|required|additionalProperties|\$defs|definitions|title|description)$/;
 
 /** In JavaScript, `\s` takes in the spaces of Unicode too. */
 const withUnicodeSpaces = (pattern: string): string =>
   pattern.replaceAll(/\[(?:\\.|[^\\\]])*\]|\\./gs, (part) =>
-    (part === '\\s' ? '[\\s]' : part).replaceAll(/\\./gs, (escape) => (escape === '\\s' ? '\\s\\p{Z}' : escape)),
+    (part === '\\s' ? '[\\s]' : part).replaceAll(/\\./gs, (escape) =>
+      escape === '\\s' ? '\\s\\p{Z}' : escape,
+    ),
   );
 
 /** Matches in linear time. A pattern that needs backtracking, such as a look-around, is not enforced. */
@@ -52,7 +55,8 @@ function createCompiler(schema: JsonObject, onStep: () => boolean): (pointer: st
   for (const keyword of EXACT_KEYWORDS) instance.removeKeyword(keyword.keyword as string).addKeyword(keyword);
   instance.removeKeyword('id').addKeyword({ keyword: STEP, before: '$ref', errors: false, validate: onStep });
   const counted = Object.entries(asObject(schema['$defs'])).map(
-    ([name, definition]) => [name, isObject(definition) ? { ...definition, [STEP]: true } : definition] as const,
+    ([name, definition]) =>
+      [name, isObject(definition) ? { ...definition, [STEP]: true } : definition] as const,
   );
   instance.addSchema({ ...schema, $defs: Object.fromEntries(counted) }, 'tool');
   return (pointer) => instance.getSchema(`tool${pointer}`) as ValidateFunction;
@@ -62,7 +66,12 @@ const pointerTo = (name: string): string =>
   `#/properties/${encodeURIComponent(name.replaceAll('~', '~0').replaceAll('/', '~1'))}`;
 
 /** Lists what keeps an object from fitting a schema. Each property's check is compiled when it is first given. */
-export function createCheck({ $schema: _, $id: __, $async: ___, ...schema }: JsonObject): (value: JsonObject) => string[] {
+export function createCheck({
+  $schema: _,
+  $id: __,
+  $async: ___,
+  ...schema
+}: JsonObject): (value: JsonObject) => string[] {
   const properties = new Map(Object.entries(asObject(schema['properties'])));
   const required = asList(schema['required']).filter((name) => typeof name === 'string');
   const others = schema['additionalProperties'];
@@ -81,9 +90,16 @@ export function createCheck({ $schema: _, $id: __, $async: ___, ...schema }: Jso
   function problemOf(value: JsonObject, name?: string): string | undefined {
     let validate = compiled.get(name);
     if (!validate) compiled.set(name, (validate = compiler()(name === undefined ? '' : pointerTo(name))));
-    const at = { instancePath: '', parentData: value, parentDataProperty: name, rootData: value, dynamicAnchors: {} };
+    const at = {
+      instancePath: '',
+      parentData: value,
+      parentDataProperty: name,
+      rootData: value,
+      dynamicAnchors: {},
+    };
     try {
-      if (name === undefined ? validate(value) : validate(value[name], at as DataValidationCxt)) return undefined;
+      if (name === undefined ? validate(value) : validate(value[name], at as DataValidationCxt))
+        return undefined;
       return explain(validate.errors!, name ?? '');
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
@@ -109,7 +125,8 @@ export function createCheck({ $schema: _, $id: __, $async: ___, ...schema }: Jso
       if (problem !== undefined && problems.push(problem) === MAX_PROBLEMS) return problems;
     }
     for (const name of required) {
-      if (value[name] === undefined || !Object.hasOwn(value, name)) problems.push(`${quote(name)} is required.`);
+      if (value[name] === undefined || !Object.hasOwn(value, name))
+        problems.push(`${quote(name)} is required.`);
     }
     const rest = isSimple || problems.length > 0 ? undefined : problemOf(value);
     return rest === undefined ? problems : [rest];

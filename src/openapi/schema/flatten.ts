@@ -65,8 +65,10 @@ function mergeKeyword(key: string, earlier: Json, later: Json): Json {
   if (key === 'properties') return mergeProperties(asObject(earlier), asObject(later));
   if (key === 'required') return [...new Set([...asList(earlier), ...asList(later)])];
   if (key === 'enum') return common(asList(earlier), asList(later));
-  if (key === 'type') return earlier === 'integer' && later === 'number' ? earlier : common([earlier].flat(), [later].flat());
-  if (/^(?:items|additionalProperties)$/.test(key) && isObject(earlier) && isObject(later)) return both(earlier, later);
+  if (key === 'type')
+    return earlier === 'integer' && later === 'number' ? earlier : common([earlier].flat(), [later].flat());
+  if (/^(?:items|additionalProperties)$/.test(key) && isObject(earlier) && isObject(later))
+    return both(earlier, later);
   if (typeof earlier !== 'number' || typeof later !== 'number') return later;
   if (/^min|Minimum$/.test(key)) return Math.max(earlier, later);
   return /^max|Maximum$/.test(key) ? Math.min(earlier, later) : later;

@@ -37,8 +37,10 @@ export const isBinary = (schema: JsonObject): boolean =>
 
 function fits(value: Json, types: readonly string[]): boolean {
   if (types.length === 0) return true;
-  if (typeof value === 'object') return types.includes(value === null ? 'null' : isList(value) ? 'array' : 'object');
-  if (typeof value === 'bigint' || Number.isInteger(value)) return types.includes('integer') || types.includes('number');
+  if (typeof value === 'object')
+    return types.includes(value === null ? 'null' : isList(value) ? 'array' : 'object');
+  if (typeof value === 'bigint' || Number.isInteger(value))
+    return types.includes('integer') || types.includes('number');
   return types.includes(typeof value);
 }
 
@@ -47,7 +49,8 @@ function enumOf(schema: JsonObject, types: readonly string[]): Json[] | undefine
   if (!written.some((value) => (value !== null || types.length < 2) && fits(value, types))) return undefined;
   const values = new Map<Json, Json>();
   for (const value of isNullable(schema) ? [...written, null] : written) {
-    if (fits(value, types)) values.set(typeof value === 'object' ? `\0${canonicalJson(value)}` : value, value);
+    if (fits(value, types))
+      values.set(typeof value === 'object' ? `\0${canonicalJson(value)}` : value, value);
     // Among strings, a bare 1 or true has only lost its quotes.
     else if (types.includes('string') && typeof value !== 'object') values.set(String(value), String(value));
   }
@@ -77,10 +80,12 @@ export function portablePattern(pattern: string): string | undefined {
 const isBound = (value: Json | undefined): value is number | bigint =>
   (typeof value === 'number' || typeof value === 'bigint') && Math.abs(Number(value)) < 2 ** 63;
 
-const isCount = (value: Json | undefined): value is number => Number.isSafeInteger(value) && Number(value) >= 0;
+const isCount = (value: Json | undefined): value is number =>
+  Number.isSafeInteger(value) && Number(value) >= 0;
 
 function addBounds(schema: JsonObject, into: JsonObject): void {
-  if (isBound(schema['minimum']) && isBound(schema['maximum']) && schema['minimum'] > schema['maximum']) return;
+  if (isBound(schema['minimum']) && isBound(schema['maximum']) && schema['minimum'] > schema['maximum'])
+    return;
   for (const [plain, exclusive] of BOUNDS) {
     if (isBound(schema[plain])) into[schema[exclusive] === true ? exclusive : plain] = schema[plain];
     if (isBound(schema[exclusive])) into[exclusive] = schema[exclusive];
@@ -100,7 +105,9 @@ const BOUNDS = [
   ['minimum', 'exclusiveMinimum'],
   ['maximum', 'exclusiveMaximum'],
 ] as const;
-const COUNTS = ['Length', 'Items', 'Properties', 'Contains'].map((what) => [`min${what}`, `max${what}`] as const);
+const COUNTS = ['Length', 'Items', 'Properties', 'Contains'].map(
+  (what) => [`min${what}`, `max${what}`] as const,
+);
 
 /** The constraints of a schema that hold no other schema, valid under both draft-07 and 2020-12. */
 export function constraintsOf(schema: JsonObject, direction: Direction): JsonObject {

@@ -79,7 +79,12 @@ function render(root: Node, nodes: Explored['nodes'], { cutAt, hasNestedNotes }:
 
   function define(node: Node, isArgument: boolean): JsonObject {
     if (!names.has(node)) {
-      const base = /[^/]*$/.exec(node.ref ?? '')![0].replaceAll(/[^\w.-]/g, '').replace(/^_+/, '').slice(-48) || 'Schema';
+      const base =
+        /[^/]*$/
+          .exec(node.ref ?? '')![0]
+          .replaceAll(/[^\w.-]/g, '')
+          .replace(/^_+/, '')
+          .slice(-48) || 'Schema';
       const name = taken.has(base) ? `_${names.size}_${base}` : base;
       taken.add(name);
       names.set(node, name);
@@ -105,14 +110,16 @@ function render(root: Node, nodes: Explored['nodes'], { cutAt, hasNestedNotes }:
       if (isLoosened && NEGATING.has(keyword)) continue;
       const child = nodes.get(use.core)!;
       const hasNotes = hasNestedNotes || node === root;
-      const notes = hasNotes && (use.notes ? { ...child.shape.notes, ...notesOf(use.notes) } : child.shape.notes);
+      const notes =
+        hasNotes && (use.notes ? { ...child.shape.notes, ...notesOf(use.notes) } : child.shape.notes);
       let inner: JsonObject;
       if (child.level >= cutAt && child.shape.links.some((link) => DESCENDING.has(link.keyword))) {
         inner = stub(child.shape);
         if (notes && typeof notes['description'] === 'string')
           inner = { ...inner, ...notes, description: `${notes['description']} (${SHED_NOTE})` };
       } else {
-        const done = written.has(child) || nesting > MAX_NESTING ? written.get(child) : write(child, nesting + 1);
+        const done =
+          written.has(child) || nesting > MAX_NESTING ? written.get(child) : write(child, nesting + 1);
         const isInline = done && !names.has(child) && (child.uses === 1 || done.size < LARGE);
         inner = isInline ? done.schema : define(child, node === root);
         size += isInline ? done.size : 1;
@@ -138,7 +145,12 @@ function render(root: Node, nodes: Explored['nodes'], { cutAt, hasNestedNotes }:
  * A self-contained JSON Schema that fits `maxBytes` where its top level allows. It sheds nested notes first, and
  * then the deepest levels.
  */
-export function publish(document: JsonObject, shape: Shape, direction: Direction, maxBytes: number): JsonObject {
+export function publish(
+  document: JsonObject,
+  shape: Shape,
+  direction: Direction,
+  maxBytes: number,
+): JsonObject {
   const root: Node = { shape, level: 0, ref: undefined, uses: 1 };
   const { nodes, levels, isWhole } = explore(document, root, direction, maxBytes);
   const fitting = (cutAt: number, hasNestedNotes = false): JsonObject | undefined => {
@@ -147,7 +159,7 @@ export function publish(document: JsonObject, shape: Shape, direction: Direction
   };
   let best = isWhole ? (fitting(Infinity, true) ?? fitting(Infinity)) : undefined;
   if (best) return best;
-  for (let [low, high] = [2, levels]; low <= high; ) {
+  for (let [low, high] = [2, levels]; low <= high;) {
     const middle = (low + high) >> 1;
     const schema = fitting(middle);
     if (schema) [best, low] = [schema, middle + 1];

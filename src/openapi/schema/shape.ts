@@ -63,7 +63,8 @@ function addLogic(document: JsonObject, schema: JsonObject, add: Add, direction:
       add('allOf', { oneOf: branches, nullable: isNullable(schema) }, true);
       continue;
     }
-    const mayBeExclusive = union === 'oneOf' && direction === 'input' && !isNullable(schema) && !schema['discriminator'];
+    const mayBeExclusive =
+      union === 'oneOf' && direction === 'input' && !isNullable(schema) && !schema['discriminator'];
     const keyword = mayBeExclusive && isExclusive(document, branches) ? 'oneOf' : 'anyOf';
     for (const branch of branches) add(keyword, branch, true);
     if (isNullable(schema)) add(keyword, NULL, true);
@@ -79,7 +80,8 @@ function addLogic(document: JsonObject, schema: JsonObject, add: Add, direction:
 function convert(document: JsonObject, schema: JsonObject, direction: Direction): Shape {
   const constraints = constraintsOf(schema, direction);
   const links: Link[] = [];
-  const add: Add = (keyword, child, key) => links.push({ keyword, key, use: flattenLeniently(document, child) });
+  const add: Add = (keyword, child, key) =>
+    links.push({ keyword, key, use: flattenLeniently(document, child) });
   const { properties, required, patternProperties, propertyNames } = schema;
 
   const isSent = new Map<string, boolean>();
@@ -90,7 +92,8 @@ function convert(document: JsonObject, schema: JsonObject, direction: Direction)
   }
   const others = schema['additionalProperties'] ?? schema['unevaluatedProperties'];
   // Branches and subtypes bring properties of their own.
-  const isClosed = others === false && !schema['discriminator'] && !patternProperties && branchesOf(schema).length === 0;
+  const isClosed =
+    others === false && !schema['discriminator'] && !patternProperties && branchesOf(schema).length === 0;
   const needed = required ? namesIn(required).filter((name) => isSent.get(name) ?? !isClosed) : [];
   if (needed.length > 0) constraints['required'] = needed;
   if (isClosed || others === true) constraints['additionalProperties'] = others;

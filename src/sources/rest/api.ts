@@ -32,7 +32,9 @@ export function createApi(
 ): Api {
   const { baseUrl, credentialOrigins, auth, headers, forwardHeaders } = upstream;
   const home = resolveServer(baseUrl ?? serverOf(document), documentUrl);
-  const trusted = new Set([home, ...credentialOrigins.map((origin) => resolveServer(origin, undefined))].map((url) => url?.origin));
+  const trusted = new Set(
+    [home, ...credentialOrigins.map((origin) => resolveServer(origin, undefined))].map((url) => url?.origin),
+  );
   const bases = new Map<string, Base | undefined>();
   return {
     config,

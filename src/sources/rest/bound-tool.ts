@@ -17,14 +17,20 @@ import { resultOf, withStructure } from './result.ts';
 import { failureOf, preview, send } from './send.ts';
 
 /** Nothing is built here until the tool is listed or called. */
-export function bindTool(api: Api, operation: Operation, slots: readonly Slot[], args: readonly Argument[]): BoundTool {
+export function bindTool(
+  api: Api,
+  operation: Operation,
+  slots: readonly Slot[],
+  args: readonly Argument[],
+): BoundTool {
   const { document, upstream, credentials, config } = api;
   const names = (): Map<Slot, string> => new Map(slots.map((slot, index) => [slot, args[index]!.name]));
   const inputSchema = once(() => inputSchemaOf(api, operation, slots, args));
   const published = once(() => {
     // A tool with an outputSchema must fill it on every success, which a 204 cannot.
     const mayBeEmpty = '204' in objectAt(document, operation.raw['responses']);
-    const output = upstream.outputSchemas && !mayBeEmpty && outputOf(document, operation, upstream.maxSchemaBytes);
+    const output =
+      upstream.outputSchemas && !mayBeEmpty && outputOf(document, operation, upstream.maxSchemaBytes);
     return output ? { ...output, check: once(() => createCheck(output.schema)) } : undefined;
   });
   const plan = once(() => {
@@ -37,7 +43,8 @@ export function bindTool(api: Api, operation: Operation, slots: readonly Slot[],
   /** The request, or why there is none. */
   function draftOf(given: JsonObject): Draft | string {
     const { check, build } = plan();
-    if (!build) return `The source "${config.id}" has no server to send this to. It needs a baseUrl (--base-url).`;
+    if (!build)
+      return `The source "${config.id}" has no server to send this to. It needs a baseUrl (--base-url).`;
     let problems = check(given);
     if (problems.length > 0) problems = check((given = readLongIntegers(inputSchema(), given)));
     if (problems.length > 0) return invalidArguments(problems);
@@ -51,7 +58,12 @@ export function bindTool(api: Api, operation: Operation, slots: readonly Slot[],
 
   return {
     define(name): Tool {
-      const tool: Tool = { name, description: descriptionOf(operation), inputSchema: inputSchema(), annotations: hintsOf(operation) };
+      const tool: Tool = {
+        name,
+        description: descriptionOf(operation),
+        inputSchema: inputSchema(),
+        annotations: hintsOf(operation),
+      };
       if (upstream.outputSchemas && published()) tool.outputSchema = published()!.schema;
       return tool;
     },

@@ -35,7 +35,8 @@ export function localReach(file: string, onRead: (path: string) => void): Reach 
   return {
     root: pathToFileURL(file),
     read(url) {
-      if (url.protocol !== 'file:' || url.host) throw new Error('a local document may refer to local files only');
+      if (url.protocol !== 'file:' || url.host)
+        throw new Error('a local document may refer to local files only');
       const [path, repository] = [fileURLToPath(url), repositoryOf(file)];
       const outside = new Error("it lies outside the document's repository");
       if (!isInside(repository, path)) throw outside;
@@ -59,7 +60,9 @@ function rebase(value: Json | undefined, file: URL, root: URL, seen = new Set<ob
   if (!URL.canParse(name, file.href)) return;
   const url = new URL(name, file);
   const isNear = url.protocol === root.protocol && url.host === root.host;
-  const way = isNear ? `./${posix.relative(posix.dirname(root.pathname + 'x'), url.pathname)}${url.search}` : url.href;
+  const way = isNear
+    ? `./${posix.relative(posix.dirname(root.pathname + 'x'), url.pathname)}${url.search}`
+    : url.href;
   holder['$ref'] = `${url.href === root.href ? '' : way}#${fragment}`;
 }
 
@@ -67,7 +70,10 @@ function rebase(value: Json | undefined, file: URL, root: URL, seen = new Set<ob
  * The document with the files that its operations reach, and why any could not be read. A document of one file is
  * given back as it is.
  */
-export async function bundle(main: JsonObject, reach: Reach): Promise<{ document: JsonObject; failures: Map<string, unknown> }> {
+export async function bundle(
+  main: JsonObject,
+  reach: Reach,
+): Promise<{ document: JsonObject; failures: Map<string, unknown> }> {
   const { root } = reach;
   const files = new Map<string, Json>();
   const failures = new Map<string, unknown>();
@@ -95,7 +101,8 @@ export async function bundle(main: JsonObject, reach: Reach): Promise<{ document
   for (let round = 0; round < MAX_DEPTH; round++) {
     const named = new Set([...survey(document).values()].flatMap(({ file }) => file ?? []));
     const wanted = [...named].filter((name) => !failures.has(name));
-    for (let at = 0; at < wanted.length; at += READ_AT_ONCE) await Promise.all(wanted.slice(at, at + READ_AT_ONCE).map(add));
+    for (let at = 0; at < wanted.length; at += READ_AT_ONCE)
+      await Promise.all(wanted.slice(at, at + READ_AT_ONCE).map(add));
     if (!wanted.some((name) => files.has(name))) break;
     document = { ...main, [FILES]: Object.fromEntries(files) };
   }

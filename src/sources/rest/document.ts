@@ -1,8 +1,8 @@
+import { isDocument, notAnInput } from '../../config/kind.ts';
 import type { Credentials } from '../../model/credentials.ts';
-import { type Diagnostic, LoadError, messageOf } from '../../model/diagnostic.ts';
-import type { JsonObject } from '../../model/json.ts';
+import { type Diagnostic, LoadError, loadError, messageOf } from '../../model/diagnostic.ts';
+import { isObject, type Json, type JsonObject } from '../../model/json.ts';
 import type { RestUpstream } from '../../model/upstream.ts';
-import { asApiDocument } from '../../openapi/recognise.ts';
 import { survey } from '../../openapi/survey.ts';
 import { bundle, localReach, type Reach } from './bundle.ts';
 import { fetchDocument, shownUrl } from './fetch-document.ts';
@@ -28,10 +28,28 @@ function remoteReach(root: URL, upstream: RestUpstream, credentials: Credentials
   return {
     root,
     async read(url) {
-      if (url.origin !== root.origin) throw new Error('a document from a URL may refer to its own origin only');
+      if (url.origin !== root.origin)
+        throw new Error('a document from a URL may refer to its own origin only');
       return (await fetchDocument(url.href, upstream, credentials, root.origin)).data;
     },
   };
+}
+
+function asApiDocument(data: Json, file: string): JsonObject {
+  if (!isObject(data) || !isDocument(data))
+    throw new LoadError([notAnInput(data, file, 'Give an OpenAPI or Swagger document.')]);
+  const key = 'swagger' in data ? 'swagger' : 'openapi';
+  const version = String(data[key] as string | number);
+  if (!/^\s*v?[23](?!\d)/.test(version))
+    throw loadError('unknown-input', `${key} ${version} is not a version that Pegboard reads`, {
+      at: { file, path: [key] },
+      hint: 'It reads Swagger 2.0 and OpenAPI 3.',
+    });
+  if (!isObject(data['paths'] ?? {}))
+    throw loadError('invalid-syntax', '"paths" must be a map from paths to their operations', {
+      at: { file, path: ['paths'] },
+    });
+  return data;
 }
 
 /** A source's document, fetched if need be, with every file that it refers to. Rejects with a LoadError. */
@@ -40,21 +58,37 @@ export async function loadDocument(upstream: RestUpstream, credentials: Credenti
   const isRemote = /^https?:\/\//i.test(location);
   const file = isRemote ? shownUrl(location) : location;
   const dependsOn = data ? [] : [location];
-  const main = data ? { data, url: isRemote ? file : undefined } : await fetchDocument(location, upstream, credentials);
+  const main = data
+    ? { data, url: isRemote ? file : undefined }
+    : await fetchDocument(location, upstream, credentials);
   const { url } = main;
 
   const openReach = (): Reach =>
-    url === undefined ? localReach(location, (path) => dependsOn.push(path)) : remoteReach(new URL(url), upstream, credentials);
-  const { document, failures } = await bundle(asApiDocument(main.data, file), confined ? NOWHERE : openReach());
+    url === undefined
+      ? localReach(location, (path) => dependsOn.push(path))
+      : remoteReach(new URL(url), upstream, credentials);
+  const { document, failures } = await bundle(
+    asApiDocument(main.data, file),
+    confined ? NOWHERE : openReach(),
+  );
 
   const warning = { severity: 'warning', code: 'unresolved-reference', at: { file } } as const;
   const unread = [...failures].map(([name, error]): Diagnostic => {
     const message = `the referenced file ${JSON.stringify(shownUrl(name))} was not read: ${messageOf(error)}`;
-    const at = error instanceof LoadError && error.diagnostics[0]?.at?.line ? error.diagnostics[0].at : warning.at;
-    return confined ? { ...warning, severity: 'error', tolerated: true, message } : { ...warning, message, at };
+    const at =
+      error instanceof LoadError && error.diagnostics[0]?.at?.line ? error.diagnostics[0].at : warning.at;
+    return confined
+      ? { ...warning, severity: 'error', tolerated: true, message }
+      : { ...warning, message, at };
   });
-  const faults = [...survey(document).values()].filter((fault) => fault.file === undefined || !failures.has(fault.file));
+  const faults = [...survey(document).values()].filter(
+    (fault) => fault.file === undefined || !failures.has(fault.file),
+  );
   const hint = 'Inside a schema it admits any value. An operation that cannot do without it is skipped.';
-  const broken = [...new Set(faults.map(({ message }) => message))].map((message) => ({ ...warning, message, hint }));
+  const broken = [...new Set(faults.map(({ message }) => message))].map((message) => ({
+    ...warning,
+    message,
+    hint,
+  }));
   return { document, file, url, dependsOn, diagnostics: [...unread, ...broken] };
 }

@@ -20,7 +20,9 @@ const MEDIA_TYPE = /^[\w.+-]+\/[\w.+-]+(?: *;[ -~]*)?$/;
 
 const percentDecode = (text: string): Buffer =>
   Buffer.from(
-    Buffer.from(text).toString('latin1').replaceAll(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16))),
+    Buffer.from(text)
+      .toString('latin1')
+      .replaceAll(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16))),
     'latin1',
   );
 
@@ -29,7 +31,10 @@ function decodeFile(value: Json, argument: string): { bytes: Buffer; mediaType?:
   const [header = '', about] = DATA_URL.exec(asText(value) ?? '') ?? [];
   const [type = '', ...parameters] = about?.split(';') ?? [];
   const named = parameters.find((one) => /^(?:file)?name=/i.test(one))?.replace(/^\w+=/, '');
-  const file = { mediaType: MEDIA_TYPE.test(type) ? type : undefined, fileName: named && percentDecode(named).toString() };
+  const file = {
+    mediaType: MEDIA_TYPE.test(type) ? type : undefined,
+    fileName: named && percentDecode(named).toString(),
+  };
   const content = asText(value)?.slice(header.length);
   if (about !== undefined && !/;base64$/i.test(about)) return { ...file, bytes: percentDecode(content!) };
   const digits = content?.replaceAll(/[\r\n]/g, '').replace(/={1,2}$/, '');
@@ -62,7 +67,8 @@ function encodeForm({ encodings, files, mediaType }: Body, fields: readonly Fiel
   const add = (name: string, value: string): void => void pairs.push(`${escapeAll(name)}=${value}`);
   for (const [name, value, argument] of fields) {
     if (!isDefined(value)) continue;
-    if (files?.has(name)) for (const file of [value].flat()) add(name, percentEncode(decodeFile(file, argument).bytes));
+    if (files?.has(name))
+      for (const file of [value].flat()) add(name, percentEncode(decodeFile(file, argument).bytes));
     else addPairs(name, value, formEncoding(asObject(ownValue(encodings, name)), value), add);
   }
   return { contentType: mediaType, data: pairs.join('&') };
@@ -125,6 +131,10 @@ export function encodeWhole(body: Body, value: Json, argument: string): Payload 
     return { contentType: body.isRange ? mediaType : contentType, data: bytes };
   }
   if (!isObject(value)) throw new BadArgument(argument, 'must be an object, as it is sent as a form');
-  const fields = Object.entries(value).map(([name, member]): Field => [name, member ?? null, `${argument}.${name}`]);
+  const fields = Object.entries(value).map(([name, member]): Field => [
+    name,
+    member ?? null,
+    `${argument}.${name}`,
+  ]);
   return encodeFields(body, fields);
 }

@@ -34,7 +34,10 @@ export async function fetchDocument(
   const bounds = { timeout: Math.max(upstream.timeout, MIN_TIMEOUT), maxBytes: MAX_DOCUMENT_BYTES };
   const key = placedKey(upstream.auth);
   const unreadable = (reason: string, hint?: string): LoadError =>
-    loadError('unreadable-file', credentials.mask(`the document cannot be fetched: ${reason}`), { at: { file }, hint });
+    loadError('unreadable-file', credentials.mask(`the document cannot be fetched: ${reason}`), {
+      at: { file },
+      hint,
+    });
   try {
     const home = upstream.baseUrl === undefined ? undefined : new URL(upstream.baseUrl).origin;
     for (let url = new URL(location), hops = 0; ; hops++) {
@@ -42,13 +45,21 @@ export async function fetchDocument(
       const signed = url.origin === home ? sign(draft, await credentials.headers(), key ? [key] : []) : draft;
       const { request, status, headers, body, isCut } = await exchange(signed, bounds);
       const next = redirectOf(request, status, headers);
-      if (next && hops < MAX_HOPS && /^https?:$/.test(next.protocol) && next.origin === (within ?? next.origin)) {
+      if (
+        next &&
+        hops < MAX_HOPS &&
+        /^https?:$/.test(next.protocol) &&
+        next.origin === (within ?? next.origin)
+      ) {
         url = next;
         continue;
       }
       const isDenied = (status === 401 || status === 403) && url.origin !== home;
       if (status >= 300)
-        throw unreadable(`the server answered ${status}`, isDenied ? 'Credentials are sent for it only if baseUrl (--base-url) has its origin.' : undefined);
+        throw unreadable(
+          `the server answered ${status}`,
+          isDenied ? 'Credentials are sent for it only if baseUrl (--base-url) has its origin.' : undefined,
+        );
       if (isCut) throw tooLarge(file);
       return { data: parseData(decodeText(body, file), file), url: shownUrl(request.origin + request.path) };
     }

@@ -15,7 +15,8 @@ export interface Key {
 function keyFor({ kind, in: location, name, prefix }: Scheme, secret: string | Login): Key {
   if (typeof secret !== 'string') return { in: location, name, value: `Basic ${basicOf(secret)}` };
   // A colon is in every user:password, and in no base64.
-  const basic = (): string => `Basic ${secret.includes(':') ? Buffer.from(secret).toString('base64') : secret}`;
+  const basic = (): string =>
+    `Basic ${secret.includes(':') ? Buffer.from(secret).toString('base64') : secret}`;
   return { in: location, name, value: kind === 'basic' ? basic() : prefix ? `${prefix} ${secret}` : secret };
 }
 
@@ -27,7 +28,10 @@ export function placedKey(auth: UpstreamAuth | undefined): Key | undefined {
 }
 
 /** The secret for each scheme. A bare `apiKey` serves the document's API keys, or failing those, its tokens. */
-export function secretsByScheme(document: JsonObject, auth: UpstreamAuth | undefined): ReadonlyMap<string, string | Login> {
+export function secretsByScheme(
+  document: JsonObject,
+  auth: UpstreamAuth | undefined,
+): ReadonlyMap<string, string | Login> {
   const key = auth?.apiKey;
   if (!key || key.name !== undefined) return auth?.schemes ?? new Map();
   const schemes = [...schemesOf(document)].filter(([, scheme]) => (key.in ?? scheme.in) === scheme.in);
@@ -66,14 +70,19 @@ export function createKeyring(document: JsonObject, upstream: RestUpstream): Key
 
   const lackingFor = memoize((requirement: Requirement): readonly string[] => {
     const given = choose(requirement);
-    const isMet = (name: string): boolean => (secrets.has(name) && auth?.apiKey ? given.includes(name) : isSupplied(name));
+    const isMet = (name: string): boolean =>
+      secrets.has(name) && auth?.apiKey ? given.includes(name) : isSupplied(name);
     const gaps = requirement.map((choice) => choice.filter((name) => !isMet(name)));
     return gaps.sort((a, b) => a.length - b.length)[0] ?? [];
   });
 
   return {
     keysFor: (operation) =>
-      placed ? [placed] : choose(requirementOf(document, operation)).map((name) => keyFor(schemes.get(name)!, secrets.get(name)!)),
+      placed
+        ? [placed]
+        : choose(requirementOf(document, operation)).map((name) =>
+            keyFor(schemes.get(name)!, secrets.get(name)!),
+          ),
     lacking(operation) {
       const requirement = requirementOf(document, operation);
       return requirement ? lackingFor(requirement) : [];

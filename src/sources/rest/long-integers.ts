@@ -10,8 +10,10 @@ export function readLongIntegers(root: JsonObject, args: JsonObject): JsonObject
   function expand(schemas: readonly (Json | undefined)[]): JsonObject[] {
     const found = new Set(schemas.filter(isObject));
     for (const { $ref, anyOf, oneOf, allOf } of found) {
-      const target = typeof $ref === 'string' ? ownValue(root['$defs'], $ref.slice('#/$defs/'.length)) : undefined;
-      for (const next of [target, ...asList(anyOf), ...asList(oneOf), ...asList(allOf)]) if (isObject(next)) found.add(next);
+      const target =
+        typeof $ref === 'string' ? ownValue(root['$defs'], $ref.slice('#/$defs/'.length)) : undefined;
+      for (const next of [target, ...asList(anyOf), ...asList(oneOf), ...asList(allOf)])
+        if (isObject(next)) found.add(next);
     }
     return [...found];
   }
@@ -30,7 +32,9 @@ export function readLongIntegers(root: JsonObject, args: JsonObject): JsonObject
     if (!isObject(value)) return value;
     const schemasOf = (key: string): JsonObject[] =>
       expand(schemas.map((schema) => ownValue(schema['properties'], key) ?? schema['additionalProperties']));
-    return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, read(member, schemasOf(key))]));
+    return Object.fromEntries(
+      Object.entries(value).map(([key, member]) => [key, read(member, schemasOf(key))]),
+    );
   }
 
   return asObject(read(args, [root]));

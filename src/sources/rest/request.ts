@@ -25,13 +25,21 @@ const NOT_IN_HEADER = /[^\t -~\u00a0-\u00ff]/;
 const valueOf = ({ argument, fixed }: Binding, args: JsonObject): Json | undefined =>
   argument === undefined ? fixed : ownValue(args, argument);
 
-const refuse = ({ argument, slot }: Binding, problem: string): BadArgument => new BadArgument(argument ?? slot.name, problem);
+const refuse = ({ argument, slot }: Binding, problem: string): BadArgument =>
+  new BadArgument(argument ?? slot.name, problem);
 
 /** Compiles text with placeholders into a function of the arguments. */
-function compileTemplate(template: string, bindings: readonly Binding<Parameter>[]): (args: JsonObject) => string {
-  const parts = template.split(PLACEHOLDER).map((part, index) =>
-    index % 2 === 0 ? escapeLiteral(part) : bindings.find(({ slot }) => slot.in === 'path' && slot.name === part)!,
-  );
+function compileTemplate(
+  template: string,
+  bindings: readonly Binding<Parameter>[],
+): (args: JsonObject) => string {
+  const parts = template
+    .split(PLACEHOLDER)
+    .map((part, index) =>
+      index % 2 === 0
+        ? escapeLiteral(part)
+        : bindings.find(({ slot }) => slot.in === 'path' && slot.name === part)!,
+    );
   return (args) => {
     let text = '';
     for (const part of parts) {
@@ -43,14 +51,20 @@ function compileTemplate(template: string, bindings: readonly Binding<Parameter>
       const isEmpty = !isDefined(value) || value === '' || (isList(value) && value.length === 0);
       const written = isEmpty ? '' : inPath(part.slot.name, value, part.slot);
       if (written === '') throw refuse(part, 'must not be empty, as it is part of the path');
-      if (DOT_SEGMENT.test(written)) throw refuse(part, 'must not hold a "." or ".." segment, as it is part of the path');
+      if (DOT_SEGMENT.test(written))
+        throw refuse(part, 'must not hold a "." or ".." segment, as it is part of the path');
       text += written;
     }
     return text;
   };
 }
 
-function compileBody(body: Body, bindings: readonly Binding[], operation: Operation, names: ReadonlyMap<Slot, string>) {
+function compileBody(
+  body: Body,
+  bindings: readonly Binding[],
+  operation: Operation,
+  names: ReadonlyMap<Slot, string>,
+) {
   const whole = body.slots[0]?.in === 'body' ? bindings[0] : undefined;
   const argumentNames = new Set(names.values());
   const fieldNames = new Set(body.slots.map(({ name }) => name));
@@ -104,11 +118,17 @@ export function compileRequest(
   const fixedQuery = compileTemplate(fixedPairs, parameters);
   const others = parameters.filter(({ slot }) => slot.in !== 'path');
   const payloadOf = body && compileBody(body, bindSlots(upstream, body.slots, names), operation, names);
-  const usual = { 'user-agent': USER_AGENT, accept: acceptOf(document, operation), 'accept-encoding': 'gzip, deflate, br' };
+  const usual = {
+    'user-agent': USER_AGENT,
+    accept: acceptOf(document, operation),
+    'accept-encoding': 'gzip, deflate, br',
+  };
   // The keys of an object argument become names, and must not repeat one that the caller may not set.
   const pinned = new Set([
     ...new URLSearchParams(fixedPairs).keys(),
-    ...[...keys, ...slotsOf(operation).filter((slot) => slot.in !== 'field' && !names.has(slot))].map(({ name }) => name),
+    ...[...keys, ...slotsOf(operation).filter((slot) => slot.in !== 'field' && !names.has(slot))].map(
+      ({ name }) => name,
+    ),
   ]);
 
   return (args) => {
@@ -120,7 +140,8 @@ export function compileRequest(
       if (!isDefined(value)) continue;
       if (slot.in === 'header') {
         const text = simple(value, slot, verbatim);
-        if (NOT_IN_HEADER.test(text)) throw refuse(binding, 'is sent as a header, so it must be one line of Latin-1 text');
+        if (NOT_IN_HEADER.test(text))
+          throw refuse(binding, 'is sent as a header, so it must be one line of Latin-1 text');
         headers[slot.name.toLowerCase()] = text;
       } else if (slot.style === 'querystring') query += (query && '&') + simple(value, slot, escapeAll);
       else {
@@ -128,14 +149,21 @@ export function compileRequest(
           if (name !== slot.name && binding.argument !== undefined && pinned.has(name))
             throw refuse(binding, `must not set ${quote(name)}`);
           if (slot.in === 'query') query += `${query && '&'}${escapeAll(name)}=${text}`;
-          else if (NOT_IN_HEADER.test(text) || text.includes(';')) throw refuse(binding, 'is sent as a cookie, so it must be one line with no ";"');
+          else if (NOT_IN_HEADER.test(text) || text.includes(';'))
+            throw refuse(binding, 'is sent as a cookie, so it must be one line with no ";"');
           else addCookie(headers, `${HTTP_TOKEN.test(name) ? name : escapeAll(name)}=${text}`);
         });
       }
     }
     const payload = payloadOf?.(args);
     if (payload) headers['content-type'] = payload.contentType;
-    return { origin, path: query ? `${path(args)}?${query}` : path(args), method, headers, body: payload?.data };
+    return {
+      origin,
+      path: query ? `${path(args)}?${query}` : path(args),
+      method,
+      headers,
+      body: payload?.data,
+    };
   };
 }
 
@@ -146,7 +174,8 @@ export function sign(draft: Draft, configured: OutgoingHeaders, keys: readonly K
   for (const name in configured) {
     if (name === 'cookie') addCookie(headers, configured[name]!);
     // A multipart body cannot be read without its boundary.
-    else if (name !== 'content-type' || !headers[name]?.includes('boundary=')) headers[name] = configured[name]!;
+    else if (name !== 'content-type' || !headers[name]?.includes('boundary='))
+      headers[name] = configured[name]!;
   }
   for (const { in: location, name, value } of keys) {
     if (location === 'header') headers[name] = value;

@@ -19,7 +19,8 @@ export interface Reading {
 }
 
 const textBlock = (text: string): Content => ({ type: 'text', text });
-const statusLine = (status: number): string => `HTTP ${status} ${http().STATUS_CODES[status] ?? ''}`.trimEnd();
+const statusLine = (status: number): string =>
+  `HTTP ${status} ${http().STATUS_CODES[status] ?? ''}`.trimEnd();
 
 /** The start of some UTF-8, up to its last whole character. */
 const wholeCharacters = (bytes: Buffer): string => new TextDecoder().decode(bytes, { stream: true });
@@ -39,9 +40,14 @@ function textOf({ body, status, isCut }: HttpReply, contentType: string): string
     if (!isTextType(contentType)) {
       // An error is worth reading whatever it is called, and so is a type that we do not know.
       const mayBeText = (status >= 400 || !isBytesType(contentType)) && !body.includes(0);
-      if (!mayBeText || !isUtf8(isCut ? body.subarray(0, body.findLastIndex((byte) => byte < 0x80) + 1) : body)) return undefined;
+      if (
+        !mayBeText ||
+        !isUtf8(isCut ? body.subarray(0, body.findLastIndex((byte) => byte < 0x80) + 1) : body)
+      )
+        return undefined;
     }
-    const decoded = charset === undefined || /^utf-?8$/i.test(charset) ? undefined : decodeAs(charset, body, isCut);
+    const decoded =
+      charset === undefined || /^utf-?8$/i.test(charset) ? undefined : decodeAs(charset, body, isCut);
     if (decoded !== undefined) return decoded;
   }
   const text = isCut ? wholeCharacters(body) : body.toString();
@@ -53,7 +59,10 @@ function bytesBlock(body: Buffer, contentType: string, { source, mask }: Reading
   const data = Buffer.from(mask(body.toString('latin1')), 'latin1').toString('base64');
   const [type] = mimeType.split('/');
   if (type === 'image' || type === 'audio') return { type, data, mimeType };
-  return { type: 'resource', resource: { uri: `pegboard://reply/${encodeURIComponent(source)}`, mimeType, blob: data } };
+  return {
+    type: 'resource',
+    resource: { uri: `pegboard://reply/${encodeURIComponent(source)}`, mimeType, blob: data },
+  };
 }
 
 /** Drops as many bytes as were read past the limit. Masking comes first, or half a secret could be left. */
@@ -76,11 +85,17 @@ export function resultOf(reply: HttpReply, reading: Reading): ToolResult {
   const content: Content[] = [];
   if (text === '') content.push(textBlock(statusLine(status)));
   else if (text !== undefined) {
-    const shown = isCut ? `${cut(mask(text), reply, maxBytes)}\n\n[Truncated: the reply is longer than ${maxBytes} bytes. Ask for less.]` : mask(text);
+    const shown = isCut
+      ? `${cut(mask(text), reply, maxBytes)}\n\n[Truncated: the reply is longer than ${maxBytes} bytes. Ask for less.]`
+      : mask(text);
     content.push(textBlock(status < 300 ? shown : `${statusLine(status)}\n${shown}`));
   } else if (isCut) {
     isError = true;
-    content.push(textBlock(`${statusLine(status)}: the reply is binary and longer than the limit of ${maxBytes} bytes (maxResponseBytes).`));
+    content.push(
+      textBlock(
+        `${statusLine(status)}: the reply is binary and longer than the limit of ${maxBytes} bytes (maxResponseBytes).`,
+      ),
+    );
   } else {
     if (status >= 300) content.push(textBlock(statusLine(status)));
     content.push(bytesBlock(body, contentType, reading));
@@ -115,7 +130,9 @@ export function withStructure(
   if (status >= 300) return { ...result, isError: true };
   const value = body.length === 0 && !isWrapped ? {} : parsed(result.content![0]!.text);
   const structuredContent = isWrapped && value !== undefined ? { result: value } : value;
-  const problems = isObject(structuredContent) ? check(structuredContent) : [value === undefined ? 'It is not whole JSON.' : 'It is not an object.'];
+  const problems = isObject(structuredContent)
+    ? check(structuredContent)
+    : [value === undefined ? 'It is not whole JSON.' : 'It is not an object.'];
   if (problems.length === 0) return { ...result, structuredContent };
   const notice = `The request itself succeeded (${statusLine(status)}), but its reply does not fit the output schema. ${problems.join(' ')}`;
   return { ...result, content: [...result.content!, textBlock(notice)], isError: true };

@@ -12,7 +12,12 @@ import { escapeAll } from './style.ts';
 const MASKING_MARGIN = 8192;
 
 /** Sends a request with the source's credentials, and once more if a 401 calls for a new token. No `keys` means no credentials. */
-export async function send(api: Api, draft: Draft, keys: readonly Key[] | undefined, call: Call): Promise<HttpReply> {
+export async function send(
+  api: Api,
+  draft: Draft,
+  keys: readonly Key[] | undefined,
+  call: Call,
+): Promise<HttpReply> {
   const { credentials, upstream } = api;
   const timeout = call.timeout ?? upstream.timeout;
   if (call.trace) Object.assign(draft.headers, call.trace);
@@ -38,7 +43,8 @@ export function failureOf(source: string, error: unknown): string {
 
 function print({ method, origin, path, headers, body = '' }: HttpRequest): string {
   const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}`);
-  const text = typeof body === 'string' ? body : isUtf8(body) ? Buffer.from(body).toString() : `[${body.length} bytes]`;
+  const text =
+    typeof body === 'string' ? body : isUtf8(body) ? Buffer.from(body).toString() : `[${body.length} bytes]`;
   return [`${method} ${origin}${path}`, ...lines, ...(text ? ['', text] : [])].join('\n');
 }
 

@@ -12,13 +12,18 @@ export interface Binding<S extends Slot = Slot> {
 
 const ORDER = ['path', 'query', 'header', 'cookie'];
 
-export const slotsOf = ({ parameters, body }: Operation): readonly Slot[] => [...parameters, ...(body?.slots ?? [])];
+export const slotsOf = ({ parameters, body }: Operation): readonly Slot[] => [
+  ...parameters,
+  ...(body?.slots ?? []),
+];
 
 /** The name under which `fixed` sets an input, if it does. Headers have no case. */
 export function fixedNameOf({ fixed }: RestUpstream, slot: Slot): string | undefined {
   if (fixed.size === 0) return undefined;
   if (fixed.has(slot.name)) return slot.name;
-  return slot.in === 'header' ? [...fixed.keys()].find((name) => name.toLowerCase() === slot.name.toLowerCase()) : undefined;
+  return slot.in === 'header'
+    ? [...fixed.keys()].find((name) => name.toLowerCase() === slot.name.toLowerCase())
+    : undefined;
 }
 
 /** Whether a credential or a configured header takes the place of a parameter. */
@@ -26,13 +31,19 @@ function isSupplied(document: JsonObject, upstream: RestUpstream, operation: Ope
   const { headers, forwardHeaders, auth } = upstream;
   const name = slot.in === 'header' ? slot.name.toLowerCase() : slot.name;
   if (slot.in === 'header' && (headers.has(name) || forwardHeaders.includes(name))) return true;
-  if (slot.in === 'cookie' && `; ${headers.get('cookie')}`.replaceAll(/; */g, ';').includes(`;${name}=`)) return true;
+  if (slot.in === 'cookie' && `; ${headers.get('cookie')}`.replaceAll(/; */g, ';').includes(`;${name}=`))
+    return true;
   const key = auth?.apiKey;
-  if (key?.name !== undefined && (key.in ?? 'header') === slot.in && name === (slot.in === 'header' ? key.name.toLowerCase() : key.name))
+  if (
+    key?.name !== undefined &&
+    (key.in ?? 'header') === slot.in &&
+    name === (slot.in === 'header' ? key.name.toLowerCase() : key.name)
+  )
     return true;
   for (const [schemeName, scheme] of schemesOf(document)) {
     if (scheme.in !== slot.in || scheme.name !== name) continue;
-    if (requirementOf(document, operation)?.some((choice) => choice.includes(schemeName)) ?? true) return true;
+    if (requirementOf(document, operation)?.some((choice) => choice.includes(schemeName)) ?? true)
+      return true;
   }
   return false;
 }
@@ -47,10 +58,18 @@ export function argumentSlots(document: JsonObject, upstream: RestUpstream, oper
 }
 
 /** The inputs that get a value, in the order given. */
-export function bindSlots<S extends Slot>(upstream: RestUpstream, slots: readonly S[], names: ReadonlyMap<Slot, string>): Binding<S>[] {
+export function bindSlots<S extends Slot>(
+  upstream: RestUpstream,
+  slots: readonly S[],
+  names: ReadonlyMap<Slot, string>,
+): Binding<S>[] {
   return slots.flatMap((slot) => {
     const fixedName = fixedNameOf(upstream, slot);
-    const binding = { slot, argument: names.get(slot), fixed: fixedName === undefined ? undefined : upstream.fixed.get(fixedName) };
+    const binding = {
+      slot,
+      argument: names.get(slot),
+      fixed: fixedName === undefined ? undefined : upstream.fixed.get(fixedName),
+    };
     return binding.argument === undefined && fixedName === undefined ? [] : [binding];
   });
 }

@@ -12,14 +12,18 @@ const percent = (character: string): string => `%${character.charCodeAt(0).toStr
 
 /** Percent-encodes all but the unreserved characters. The trip through UTF-8 mends lone surrogates. */
 export const escapeAll: Escape = (text) =>
-  UNRESERVED.test(text) ? text : encodeURIComponent(Buffer.from(text).toString()).replaceAll(/[!'()*]/g, percent);
+  UNRESERVED.test(text)
+    ? text
+    : encodeURIComponent(Buffer.from(text).toString()).replaceAll(/[!'()*]/g, percent);
 
 /** Leaves the reserved characters and existing escapes alone, except for what would end or change the value. */
-const escapeInQuery: Escape = (text) => text.replaceAll(/%(?![\da-f]{2})|[^\w.~:/?@!$'()*,;=%-]+/gi, escapeAll);
+const escapeInQuery: Escape = (text) =>
+  text.replaceAll(/%(?![\da-f]{2})|[^\w.~:/?@!$'()*,;=%-]+/gi, escapeAll);
 const escapeInSegment: Escape = (text) => text.replaceAll(/[^\w.~:@!$&'()*+,=-]+/g, escapeAll);
 
 /** For the document's own text: encodes only what a request line cannot hold. */
-export const escapeLiteral: Escape = (text) => text.replaceAll(/%(?![\da-f]{2})|[^!-~]+|["<>\\^`{|}]/gi, escapeAll);
+export const escapeLiteral: Escape = (text) =>
+  text.replaceAll(/%(?![\da-f]{2})|[^!-~]+|["<>\\^`{|}]/gi, escapeAll);
 
 export const verbatim: Escape = (text) => text;
 
@@ -28,7 +32,10 @@ function plainNumber(number: number): string {
   if (!text.includes('e')) return text;
   const [, sign, digit, fraction = '', exponent] = /^(-?)(\d)(?:\.(\d+))?e(.+)$/.exec(text)!;
   const shift = Number(exponent);
-  return sign! + (shift < 0 ? `0.${'0'.repeat(-shift - 1)}${digit}${fraction}` : digit + fraction.padEnd(shift, '0'));
+  return (
+    sign! +
+    (shift < 0 ? `0.${'0'.repeat(-shift - 1)}${digit}${fraction}` : digit + fraction.padEnd(shift, '0'))
+  );
 }
 
 /** A value as text: a number without an exponent, and what no style can spell as JSON. */
@@ -41,7 +48,8 @@ export const inMedia = (value: Json, mediaType: string): string =>
   isJsonType(mediaType) ? stringifyJson(value) : textOf(value);
 
 /** RFC 6570, 2.3: null is undefined, and is left out. */
-export const isDefined = (value: Json | undefined): value is NonNullable<Json> => value !== undefined && value !== null;
+export const isDefined = (value: Json | undefined): value is NonNullable<Json> =>
+  value !== undefined && value !== null;
 
 export const membersOf = (value: Json): [string, Json][] =>
   Object.entries(value as Record<string, Json>).filter(([, member]) => isDefined(member));
@@ -92,7 +100,13 @@ function addDeep(name: string, value: Json, escape: Escape, add: AddPair): void 
 }
 
 /** A value as the pairs of a query, a form or a Cookie header. */
-export function addPairs(name: string, value: NonNullable<Json>, encoding: Encoding, add: AddPair, escape = escapeFor(encoding)): void {
+export function addPairs(
+  name: string,
+  value: NonNullable<Json>,
+  encoding: Encoding,
+  add: AddPair,
+  escape = escapeFor(encoding),
+): void {
   if (encoding.mediaType !== undefined) add(name, escape(inMedia(value, encoding.mediaType)));
   else if (typeof value !== 'object' || encoding.style === 'deepObject') addDeep(name, value, escape, add);
   else if (!encoding.explode) {
