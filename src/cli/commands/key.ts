@@ -5,7 +5,9 @@ const UNITS = new Map(Object.entries({ m: 60_000, h: 3_600_000, d: 86_400_000, w
 
 function expiryOf(text: string): string {
   const [, count, unit = ''] = /^(\d{1,5})([mhdw])$/.exec(text) ?? [];
-  const isDate = /^\d{4}-\d\d-\d\d(?:T|$)/.test(text);
+  const day = /^\d{4}-\d\d-\d\d(?=T|$)/.exec(text)?.[0];
+  // Date.parse rolls 31 February over into March.
+  const isDate = day !== undefined && new Date(day).toJSON()?.startsWith(day);
   const time = isDate ? Date.parse(text) : Date.now() + Number(count) * (UNITS.get(unit) ?? Number.NaN);
   if (time > Date.now()) return new Date(time).toISOString();
   throw new UsageError(
