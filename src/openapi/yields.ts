@@ -1,5 +1,6 @@
 import { asList, asObject, asText, isObject, type Json, type JsonObject } from '../model/json.ts';
 import type { Yield } from '../model/yield.ts';
+import { leniently, objectAt, refOf, targetOf } from './refs.ts';
 
 const SCALARS = new Set<string | undefined>(['string', 'integer', 'number', 'boolean']);
 const MAX_LEVELS = 4;
@@ -13,20 +14,10 @@ interface Shape {
   readonly properties: Map<string, Json | undefined>;
 }
 
-function follow(document: JsonObject, reference: string): JsonObject {
-  if (!reference.startsWith('#/')) return {};
-  const keys = reference.slice(2).split('/');
-  return keys.reduce(
-    (node, key) => asObject(node[key.replaceAll('~1', '/').replaceAll('~0', '~')]),
-    document,
-  );
-}
-
 function replySchema(document: JsonObject, operation: JsonObject): Json | undefined {
   const responses = asObject(operation.responses);
   const status = Object.keys(responses).find((code) => code.startsWith('2')) ?? 'default';
-  const written = asObject(responses[status]);
-  const response = typeof written.$ref === 'string' ? follow(document, written.$ref) : written;
+  const response = objectAt(document, responses[status]);
   const content = asObject(response.content);
   const types = Object.keys(content);
   return response.schema ?? asObject(content[types.find((type) => type.includes('json')) ?? '*/*']).schema;
@@ -39,10 +30,14 @@ export function yieldsOf(document: JsonObject, operation: JsonObject): Yield[] {
   /** Flattens references, arrays and compositions into one shape. */
   function gather(schema: Json | undefined, shape: Shape, isNamed = false): Shape {
     if (!isObject(schema) || ++visits > MAX_VISITS) return shape;
-    const reference = asText(schema.$ref);
+    const reference = refOf(schema);
     if (reference !== undefined) {
       if (!isNamed) shape.names.push(reference.slice(reference.lastIndexOf('/') + 1));
-      gather(follow(document, reference), shape, true);
+      gather(
+        leniently(() => targetOf(document, reference)),
+        shape,
+        true,
+      );
     }
     gather(schema.items, shape);
     for (const part of [schema.allOf, schema.oneOf, schema.anyOf].flatMap(asList))
