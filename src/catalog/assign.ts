@@ -104,5 +104,5 @@ export function assignNames(
       );
     }
   }
-  return names;
+  return new Map(exposed.map((draft) => [draft, names.get(draft)!]));
 }
