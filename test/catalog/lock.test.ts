@@ -14,15 +14,20 @@ function after(...states) {
 
 const api = (...tools) => [supplyOf('api', tools)];
 const strict = (...tools) => [supplyOf('api', tools, { naming: 'strict' })];
-const moves = ({ diagnostics }) => diagnostics.filter(({ code }) => code === 'moved-name').map(({ message }) => message);
+const moves = ({ diagnostics }) =>
+  diagnostics.filter(({ code }) => code === 'moved-name').map(({ message }) => message);
 
 describe('a name stays with its tool', () => {
   test('when an operation that sorts earlier derives the same name', () => {
-    expect(after(api(operation('GET /a/{b}')), api(operation('GET /a/b'), operation('GET /a/{b}'))).names).toEqual([expect.stringMatching(/^get_a_b_\w{8}$/), 'get_a_b']);
+    expect(
+      after(api(operation('GET /a/{b}')), api(operation('GET /a/b'), operation('GET /a/{b}'))).names,
+    ).toEqual([expect.stringMatching(/^get_a_b_\w{8}$/), 'get_a_b']);
   });
 
   test('when its operation moves to another path', () => {
-    expect(after(api(operation('GET /a', 'x')), api(operation('GET /a', 'y'), operation('GET /b', 'x'))).names).toEqual(['y', 'x']);
+    expect(
+      after(api(operation('GET /a', 'x')), api(operation('GET /a', 'y'), operation('GET /b', 'x'))).names,
+    ).toEqual(['y', 'x']);
   });
 
   test('when its operationId becomes shared, and its operation then goes', () => {
@@ -38,11 +43,17 @@ describe('a name stays with its tool', () => {
 
   test('when identical servers are renamed, and ever after', () => {
     const pair = (a, b) => [supplyOf(a, ['x']), supplyOf(b, ['x'])];
-    expect(after(pair('a', 'b'), pair('c', 'd'), pair('c', 'd'), pair('d', 'c')).names).toEqual(['b__x', 'x']);
+    expect(after(pair('a', 'b'), pair('c', 'd'), pair('c', 'd'), pair('d', 'c')).names).toEqual([
+      'b__x',
+      'x',
+    ]);
   });
 
   test('when one of two renamed identical servers is down', () => {
-    expect(after([supplyOf('a', ['x']), supplyOf('b', ['x'])], [supplyOf('c', undefined), supplyOf('d', ['x'])]).names).toEqual(['d__x']);
+    expect(
+      after([supplyOf('a', ['x']), supplyOf('b', ['x'])], [supplyOf('c', undefined), supplyOf('d', ['x'])])
+        .names,
+    ).toEqual(['d__x']);
   });
 
   test('when its override is removed and a newcomer has that name', () => {
@@ -55,8 +66,14 @@ describe("the owner's word moves a name, and says so", () => {
   const one = supplyOf('one', ['x']);
 
   test('an override', () => {
-    const catalog = after([one], [one, supplyOf('two', ['a'], { primitives: [{ source: { tool: 'a' }, name: 'x' }] })]);
-    expect([catalog.names, moves(catalog)]).toEqual([['one__x', 'x'], ['the name "x" was tool x of "one", is now tool a of "two".']]);
+    const catalog = after(
+      [one],
+      [one, supplyOf('two', ['a'], { primitives: [{ source: { tool: 'a' }, name: 'x' }] })],
+    );
+    expect([catalog.names, moves(catalog)]).toEqual([
+      ['one__x', 'x'],
+      ['the name "x" was tool x of "one", is now tool a of "two".'],
+    ]);
   });
 
   test('reserved, and the tool does not move back', () => {
@@ -74,16 +91,25 @@ describe("the owner's word moves a name, and says so", () => {
 
   test('pruning releases what is retired, and renewing does not', () => {
     const gone = after([one], [supplyOf('one', [])]);
-    const later = (renewal) => catalogOf([supplyOf('one', []), supplyOf('two', ['x'])], { records: gone.saved(renewal) }).names;
+    const later = (renewal) =>
+      catalogOf([supplyOf('one', []), supplyOf('two', ['x'])], { records: gone.saved(renewal) }).names;
     expect([later('renew'), later('prune')]).toEqual([['two__x'], ['x']]);
   });
 });
 
 test('differences tell what breaks callers, and a source that is down has lost nothing', () => {
   const tool = (name, inputs = [], text = '') => toolOf(name, { inputs, text });
-  const before = [supplyOf('s', [tool('gone'), tool('old'), tool('text'), tool('args', ['field:a', 'field:b'])]), supplyOf('down', ['d'])];
+  const before = [
+    supplyOf('s', [tool('gone'), tool('old'), tool('text'), tool('args', ['field:a', 'field:b'])]),
+    supplyOf('down', ['d']),
+  ];
   const primitives = [{ source: { tool: 'old' }, name: 'renamed' }];
-  const now = [supplyOf('s', [tool('new'), tool('old'), tool('text', [], 'other'), tool('args', ['field:b!'])], { primitives }), supplyOf('down', undefined)];
+  const now = [
+    supplyOf('s', [tool('new'), tool('old'), tool('text', [], 'other'), tool('args', ['field:b!'])], {
+      primitives,
+    }),
+    supplyOf('down', undefined),
+  ];
   expect(after(before, now).differences().map(Object.values)).toEqual([
     ['added', 'new', 'tool new of "s"', false],
     ['renamed', 'renamed', 'was old', true],
@@ -100,7 +126,11 @@ test('serving a changed tool does not approve it', () => {
 });
 
 test('names that JavaScript objects treat specially are recorded like any other', () => {
-  expect([...after([supplyOf('s', ['__proto__', 'constructor'])]).saved().keys()]).toEqual(['__proto__', 'constructor']);
+  expect([
+    ...after([supplyOf('s', ['__proto__', 'constructor'])])
+      .saved()
+      .keys(),
+  ]).toEqual(['__proto__', 'constructor']);
 });
 
 test.each([
@@ -111,7 +141,23 @@ test.each([
 ])('the lock %j is refused', (text, message) => expect(() => parseLock(text, 'lock')).toThrow(message));
 
 test('a lock of format 1 opens whole', () => {
-  const record = { source: 'new', origin: 'GET /a', operationId: 'a', formerSource: 'old', fingerprint: 'f', required: ['id'], optional: ['q'], retired: true };
-  const text = JSON.stringify({ version: 1, proxies: { p: { tools: { a: record }, prompts: { b: record }, resources: { 'x://y': 'new' } } } });
-  expect(parseLock(text, 'lock').get('p')).toEqual({ tools: new Map([['a', record]]), prompts: new Map([['b', record]]), resources: new Map([['x://y', 'new']]) });
+  const record = {
+    source: 'new',
+    origin: 'GET /a',
+    operationId: 'a',
+    formerSource: 'old',
+    fingerprint: 'f',
+    required: ['id'],
+    optional: ['q'],
+    retired: true,
+  };
+  const text = JSON.stringify({
+    version: 1,
+    proxies: { p: { tools: { a: record }, prompts: { b: record }, resources: { 'x://y': 'new' } } },
+  });
+  expect(parseLock(text, 'lock').get('p')).toEqual({
+    tools: new Map([['a', record]]),
+    prompts: new Map([['b', record]]),
+    resources: new Map([['x://y', 'new']]),
+  });
 });

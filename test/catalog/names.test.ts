@@ -2,8 +2,10 @@ import { describe, expect, test } from 'vitest';
 import { matchesTemplate } from '../../src/catalog/uri-template.ts';
 import { catalogOf, operation, supplyOf, toolOf } from './supplies.ts';
 
-const one = (tools, selection = {}, settings = {}) => catalogOf([supplyOf('api', tools, selection)], settings);
-const argumentsOf = (inputs, selection = {}) => one([operation('PUT /a', 'put', inputs)], selection).exposed[0].arguments.map(({ name }) => name);
+const one = (tools, selection = {}, settings = {}) =>
+  catalogOf([supplyOf('api', tools, selection)], settings);
+const argumentsOf = (inputs, selection = {}) =>
+  one([operation('PUT /a', 'put', inputs)], selection).exposed[0].arguments.map(({ name }) => name);
 const renaming = (...parameters) => ({ primitives: [{ source: { operationId: 'put' }, parameters }] });
 const messages = (catalog) => catalog.errors.map(({ message }) => message).join('\n');
 
@@ -13,7 +15,10 @@ describe('tool names', () => {
   });
 
   test('a repaired id yields to the id that is spelt so', () => {
-    expect(one([operation('GET /a', 'x.y'), operation('GET /b', 'x_y')]).names).toEqual(['x_y_8f34145d', 'x_y']);
+    expect(one([operation('GET /a', 'x.y'), operation('GET /b', 'x_y')]).names).toEqual([
+      'x_y_8f34145d',
+      'x_y',
+    ]);
   });
 
   test('a hidden operation still counts for derived names, so that slices agree', () => {
@@ -28,19 +33,28 @@ describe('tool names', () => {
   });
 
   test('two overrides may swap names', () => {
-    const primitives = [{ source: { tool: 'a' }, name: 'b' }, { source: { tool: 'b' }, name: 'a' }];
+    const primitives = [
+      { source: { tool: 'a' }, name: 'b' },
+      { source: { tool: 'b' }, name: 'a' },
+    ];
     expect(one(['a', 'b'], { primitives })).toMatchObject({ names: ['b', 'a'], errors: [] });
   });
 
   test("the user's own collision is an error in a repairing source too, and --fix leaves it to the user", () => {
     const { errors } = one(['a', 'b'], { primitives: [{ source: { tool: 'a' }, name: 'b' }] });
-    expect(errors).toMatchObject([{ message: 'duplicate tool name "b": tool b and tool a share it.', fix: { list: undefined } }]);
+    expect(errors).toMatchObject([
+      { message: 'duplicate tool name "b": tool b and tool a share it.', fix: { list: undefined } },
+    ]);
   });
 
   test.each([
     ['a reserved name', [], { reserved: ['x'] }],
     ['a built-in tool', [{ ...supplyOf('built-in', ['x']), isBuiltin: true }], {}],
-    ["another source's override", [supplyOf('first', ['b'], { primitives: [{ source: { tool: 'b' }, name: 'x' }] })], {}],
+    [
+      "another source's override",
+      [supplyOf('first', ['b'], { primitives: [{ source: { tool: 'b' }, name: 'x' }] })],
+      {},
+    ],
   ])('an override may not take the name of %s', (_, others, settings) => {
     const supply = supplyOf('api', ['a'], { primitives: [{ source: { tool: 'a' }, name: 'x' }] });
     expect(messages(catalogOf([...others, supply], settings))).toContain('duplicate tool name "x"');
@@ -54,11 +68,19 @@ describe('tool names', () => {
   test('a prefixed name that is taken or too long gets the hash', () => {
     const long = 'n'.repeat(62);
     const { names } = catalogOf([supplyOf('one', ['x', long]), supplyOf('My two', ['x', 'My_two__x', long])]);
-    expect(names).toEqual(['x', long, expect.stringMatching(/^My_two__x_[\da-f]{8}$/), 'My_two__x', expect.stringMatching(/^My_two__n{47}_[\da-f]{8}$/)]);
+    expect(names).toEqual([
+      'x',
+      long,
+      expect.stringMatching(/^My_two__x_[\da-f]{8}$/),
+      'My_two__x',
+      expect.stringMatching(/^My_two__n{47}_[\da-f]{8}$/),
+    ]);
   });
 
   test('prefix: always spares only overrides', () => {
-    expect(one(['a', 'b'], { primitives: [{ source: { tool: 'b' }, name: 'a' }] }, { prefix: 'always' })).toMatchObject({ names: ['api__a', 'a'], errors: [] });
+    expect(
+      one(['a', 'b'], { primitives: [{ source: { tool: 'b' }, name: 'a' }] }, { prefix: 'always' }),
+    ).toMatchObject({ names: ['api__a', 'a'], errors: [] });
   });
 
   test('behind a remote proxy names stay as they are', () => {
@@ -68,26 +90,56 @@ describe('tool names', () => {
 
 describe('argument names', () => {
   test.each([
-    [['query:$top', 'query:top'], ['top_2', 'top']],
-    [['path:id', 'query:id', 'query:path_id'], ['path_id_2', 'query_id', 'path_id']],
-    [['query:body', 'body:body'], ['query_body', 'body']],
-    [['query:$x', 'header:$x'], ['query_x', 'header_x']],
-    [['query:名', 'query:姓'], ['argument', 'argument_2']],
-    [[`query:${'n'.repeat(70)}a`, `query:${'n'.repeat(70)}b`], ['n'.repeat(64), `${'n'.repeat(62)}_2`]],
+    [
+      ['query:$top', 'query:top'],
+      ['top_2', 'top'],
+    ],
+    [
+      ['path:id', 'query:id', 'query:path_id'],
+      ['path_id_2', 'query_id', 'path_id'],
+    ],
+    [
+      ['query:body', 'body:body'],
+      ['query_body', 'body'],
+    ],
+    [
+      ['query:$x', 'header:$x'],
+      ['query_x', 'header_x'],
+    ],
+    [
+      ['query:名', 'query:姓'],
+      ['argument', 'argument_2'],
+    ],
+    [
+      [`query:${'n'.repeat(70)}a`, `query:${'n'.repeat(70)}b`],
+      ['n'.repeat(64), `${'n'.repeat(62)}_2`],
+    ],
   ])('%j become %j', (inputs, names) => expect(argumentsOf(inputs)).toEqual(names));
 
   test('an exact original name wins over a location in front', () => {
     const inputs = ['path:id', 'query:id', 'header:query_id'];
-    expect(argumentsOf(inputs, renaming({ param: 'query_id', name: 'x' }))).toEqual(['path_id', 'query_id', 'x']);
+    expect(argumentsOf(inputs, renaming({ param: 'query_id', name: 'x' }))).toEqual([
+      'path_id',
+      'query_id',
+      'x',
+    ]);
     expect(argumentsOf(inputs, renaming({ param: 'query:id', name: 'x' }))).toEqual(['id', 'x', 'query_id']);
   });
 
   test.each([
     [[{ param: 'a', name: 'other' }], 'duplicate exposed parameter name "other"'],
     [[{ param: 'othr', name: 'x' }], 'unknown param "othr". Did you mean "other"?'],
-    [[{ param: 'a', name: 'x' }, { param: 'query_a', name: 'y' }], 'two entries of parameters select the query parameter "a"'],
+    [
+      [
+        { param: 'a', name: 'x' },
+        { param: 'query_a', name: 'y' },
+      ],
+      'two entries of parameters select the query parameter "a"',
+    ],
   ])('the override %j is refused', (parameters, message) => {
-    expect(messages(one([operation('PUT /a', 'put', ['query:a', 'query:other'])], renaming(...parameters)))).toContain(message);
+    expect(
+      messages(one([operation('PUT /a', 'put', ['query:a', 'query:other'])], renaming(...parameters))),
+    ).toContain(message);
   });
 
   test("an MCP tool's arguments are never repaired", () => {
@@ -96,7 +148,12 @@ describe('argument names', () => {
 });
 
 describe('selection', () => {
-  const tools = [toolOf('list', { route: 'GET /orders', tags: ['a'] }), operation('PUT /orders/{id}', 'put'), operation('GET /orders/{id}/lines', 'lines'), operation('GET /ordersx', 'other')];
+  const tools = [
+    toolOf('list', { route: 'GET /orders', tags: ['a'] }),
+    operation('PUT /orders/{id}', 'put'),
+    operation('GET /orders/{id}/lines', 'lines'),
+    operation('GET /ordersx', 'other'),
+  ];
 
   test.each([
     [{ include: [{ paths: ['/orders/**'] }] }, ['list', 'put', 'lines']],
@@ -104,19 +161,35 @@ describe('selection', () => {
     [{ include: [{ paths: ['/orders/{id}/**'], methods: ['GET'] }] }, ['lines']],
     [{ include: [{ names: ['li*'] }, { tags: ['a'] }] }, ['list']],
     [{ exclude: { methods: ['PUT'], tags: ['a'] } }, ['lines', 'other']],
-    [{ readOnly: true, primitives: [{ source: { operationId: 'list' }, annotations: { readOnlyHint: false } }] }, ['lines', 'other']],
+    [
+      {
+        readOnly: true,
+        primitives: [{ source: { operationId: 'list' }, annotations: { readOnlyHint: false } }],
+      },
+      ['lines', 'other'],
+    ],
     [{ marks: { hidden: ['put'] }, primitives: [{ source: { operationId: 'put' }, allow: true }] }, []],
     [{ marks: { allowed: ['put'], hidden: [] } }, ['put']],
   ])('%j exposes %j', (selection, names) => expect(one(tools, selection).names).toEqual(names));
 
   test('a filter that matches nothing is pointed out', () => {
-    expect(one(tools, { exclude: { names: ['lnes'] } }).diagnostics).toMatchObject([{ severity: 'warning', message: 'the name "lnes" matches no tool. Did you mean "lines"?' }]);
+    expect(one(tools, { exclude: { names: ['lnes'] } }).diagnostics).toMatchObject([
+      { severity: 'warning', message: 'the name "lnes" matches no tool. Did you mean "lines"?' },
+    ]);
   });
 
   test('a shared operationId cannot carry allow, and two entries cannot select one operation', () => {
     const shared = [operation('GET /a', 'x'), operation('GET /b', 'x')];
-    expect(messages(one(shared, { primitives: [{ source: { operationId: 'x' }, allow: false }] }))).toContain('cannot carry allow');
-    expect(messages(one(shared, { primitives: [{ source: { operationId: 'x' } }, { source: { method: 'GET', path: '/a' } }] }))).toContain('two entries select GET /a');
+    expect(messages(one(shared, { primitives: [{ source: { operationId: 'x' }, allow: false }] }))).toContain(
+      'cannot carry allow',
+    );
+    expect(
+      messages(
+        one(shared, {
+          primitives: [{ source: { operationId: 'x' } }, { source: { method: 'GET', path: '/a' } }],
+        }),
+      ),
+    ).toContain('two entries select GET /a');
   });
 });
 
@@ -129,4 +202,6 @@ test.each([
   ['a://x{?q}', 'a://x', true],
   ['a://x{?q}', 'a://xy', false],
   [`a://${'{+a}'.repeat(40)}!`, `a://${'x'.repeat(4000)}`, false],
-])('the template %s and a URI (%#)', (template, uri, matches) => expect(matchesTemplate(template, uri)).toBe(matches));
+])('the template %s and a URI (%#)', (template, uri, matches) =>
+  expect(matchesTemplate(template, uri)).toBe(matches),
+);

@@ -14,20 +14,52 @@ import { catalogOf, operation, supplyOf } from './supplies.ts';
 const SEED = 20_270_102;
 
 // Few and alike, so that collisions are the rule.
-const name = fc.constantFrom('x', 'x_y', 'x.y', 'x/y', 'b__x', 'c__x', 'get_a', 'get_a_b', 'x_8f34145d', '名', 'n'.repeat(63), `${'n'.repeat(64)}1`, `${'n'.repeat(130)}2`);
-const route = fc.tuple(fc.constantFrom('GET', 'PUT'), fc.constantFrom('/a', '/A', '/a/', '/a/b', '/a-b', '/a/{b}', '/b')).map((parts) => parts.join(' '));
+const name = fc.constantFrom(
+  'x',
+  'x_y',
+  'x.y',
+  'x/y',
+  'b__x',
+  'c__x',
+  'get_a',
+  'get_a_b',
+  'x_8f34145d',
+  '名',
+  'n'.repeat(63),
+  `${'n'.repeat(64)}1`,
+  `${'n'.repeat(130)}2`,
+);
+const route = fc
+  .tuple(fc.constantFrom('GET', 'PUT'), fc.constantFrom('/a', '/A', '/a/', '/a/b', '/a-b', '/a/{b}', '/b'))
+  .map((parts) => parts.join(' '));
 const argument = fc.constantFrom('b', 'id', '$id', 'query_id', 'path_b', 'query_id_2', 'body');
 
 const fields = fc.record({
   operationId: fc.option(name, { nil: undefined }),
-  parameters: fc.uniqueArray(fc.tuple(argument, fc.constantFrom('query', 'header', 'cookie')), { maxLength: 5, selector: String }).map((pairs) => pairs.map((pair) => parameter(...pair))),
-  requestBody: fc.option(fc.uniqueArray(argument, { minLength: 1, maxLength: 3 }).map((names) => bodyOf(...names)), { nil: undefined }),
+  parameters: fc
+    .uniqueArray(fc.tuple(argument, fc.constantFrom('query', 'header', 'cookie')), {
+      maxLength: 5,
+      selector: String,
+    })
+    .map((pairs) => pairs.map((pair) => parameter(...pair))),
+  requestBody: fc.option(
+    fc.uniqueArray(argument, { minLength: 1, maxLength: 3 }).map((names) => bodyOf(...names)),
+    { nil: undefined },
+  ),
 });
 const operations = fc.dictionary(route, fields, { minKeys: 1, maxKeys: 8, noNullPrototype: true });
 
 /** The same data with the keys of every object in reverse order. */
 const reversed = (value) =>
-  Array.isArray(value) ? value.map(reversed) : value && typeof value === 'object' ? Object.fromEntries(Object.entries(value).reverse().map(([key, child]) => [key, reversed(child)])) : value;
+  Array.isArray(value)
+    ? value.map(reversed)
+    : value && typeof value === 'object'
+      ? Object.fromEntries(
+          Object.entries(value)
+            .reverse()
+            .map(([key, child]) => [key, reversed(child)]),
+        )
+      : value;
 
 const argumentsIn = ({ inputSchema }) => Object.keys(inputSchema.properties ?? {}).sort();
 
@@ -44,7 +76,10 @@ test('names are unique and legal, route to their own operations, and ignore the 
     expect(new Set(tools.map((tool) => tool.name)).size).toBe(described.length);
     for (const tool of tools) {
       expect([tool.name, ...argumentsIn(tool)].filter((word) => !/^[\w-]{1,64}$/.test(word))).toEqual([]);
-      await gateway.callTool(tool.name, Object.fromEntries((tool.inputSchema.required ?? []).map((key) => [key, 'V'])));
+      await gateway.callTool(
+        tool.name,
+        Object.fromEntries((tool.inputSchema.required ?? []).map((key) => [key, 'V'])),
+      );
       const { method, url } = upstream.received.pop();
       expect(`${method} ${url}`).toBe(tool.annotations.title.replace('{b}', 'V'));
     }
@@ -55,8 +90,14 @@ test('names are unique and legal, route to their own operations, and ignore the 
 
 test('the fixes leave no hard error, and a second round changes nothing', async () => {
   const property = fc.asyncProperty(operations, async (given) => {
-    const folder = folderWith({ 'api.json': tykApi('api', 'http://127.0.0.1:1', given), 'proxy.json': tykProxy('proxy', 'api') });
-    const { gateway, close } = await assemble({ inputs: [folder] }, { log: SILENT, lock: 'read', watch: false });
+    const folder = folderWith({
+      'api.json': tykApi('api', 'http://127.0.0.1:1', given),
+      'proxy.json': tykProxy('proxy', 'api'),
+    });
+    const { gateway, close } = await assemble(
+      { inputs: [folder] },
+      { log: SILENT, lock: 'read', watch: false },
+    );
     await writeFixes(gateway.report.diagnostics);
     const fixed = readFileSync(join(folder, 'proxy.json'), 'utf8');
     const { diagnostics } = await gateway.reload();
@@ -72,10 +113,16 @@ test('the fixes leave no hard error, and a second round changes nothing', async 
 test('through additions, removals, outages and reordering no name has two meanings, and no tool two names', () => {
   const ids = ['a', 'b', 'c', 'api'];
   // An operation keeps its id here: one that passes to another path takes its name along, by design.
-  const pool = fc.uniqueArray(fc.tuple(route, fc.option(name, { nil: undefined })), { maxLength: 6, selector: ([key]) => key });
+  const pool = fc.uniqueArray(fc.tuple(route, fc.option(name, { nil: undefined })), {
+    maxLength: 6,
+    selector: ([key]) => key,
+  });
   const state = fc.record({
     order: fc.shuffledSubarray(ids, { minLength: ids.length }),
-    offers: fc.array(fc.option(fc.uniqueArray(name, { maxLength: 6 }), { nil: undefined }), { minLength: 3, maxLength: 3 }),
+    offers: fc.array(fc.option(fc.uniqueArray(name, { maxLength: 6 }), { nil: undefined }), {
+      minLength: 3,
+      maxLength: 3,
+    }),
     present: fc.array(fc.boolean(), { minLength: 6, maxLength: 6 }),
   });
   const property = fc.property(pool, fc.array(state, { minLength: 2, maxLength: 8 }), (all, states) => {
@@ -84,8 +131,13 @@ test('through additions, removals, outages and reordering no name has two meanin
     const names = new Map();
     let records;
     for (const { order, offers, present } of states) {
-      const rest = all.filter(([, id], index) => present[index] || isShared(id)).map(([key, id]) => operation(key, id));
-      const catalog = catalogOf(order.map((id) => supplyOf(id, id === 'api' ? rest : offers[ids.indexOf(id)])), { records });
+      const rest = all
+        .filter(([, id], index) => present[index] || isShared(id))
+        .map(([key, id]) => operation(key, id));
+      const catalog = catalogOf(
+        order.map((id) => supplyOf(id, id === 'api' ? rest : offers[ids.indexOf(id)])),
+        { records },
+      );
       expect(catalog.errors).toEqual([]);
       expect(new Set(catalog.names).size).toBe(catalog.entries.length);
       for (const { name: given, source, tool } of catalog.exposed) {

@@ -11,7 +11,11 @@ export function toolOf(original, { route = undefined, inputs = [], text = '', ta
     route: route && { method, path },
     tags,
     hints: { readOnlyHint: method === 'GET' },
-    inputs: inputs.map((input) => ({ in: input.split(':')[0], name: input.replace(/^\w+:|!$/g, ''), required: input.endsWith('!') })),
+    inputs: inputs.map((input) => ({
+      in: input.split(':')[0],
+      name: input.replace(/^\w+:|!$/g, ''),
+      required: input.endsWith('!'),
+    })),
     description: () => text,
     fingerprint: () => JSON.stringify([route ?? original, inputs, text]),
   };
@@ -23,7 +27,13 @@ export const operation = (route, id = undefined, inputs = []) => toolOf(id, { ro
 export const supplyOf = (id, tools, selection = {}) => ({
   id,
   tools: tools?.map((tool) => (typeof tool === 'string' ? toolOf(tool) : tool)),
-  selection: { naming: 'repairing', primitives: [], primitivesAt: { file: 'pegboard.yaml' }, include: [], ...selection },
+  selection: {
+    naming: 'repairing',
+    primitives: [],
+    primitivesAt: { file: 'pegboard.yaml' },
+    include: [],
+    ...selection,
+  },
 });
 
 export function catalogOf(supplies, { records = new Map(), isFrozen = false, ...settings } = {}) {
@@ -35,6 +45,9 @@ export function catalogOf(supplies, { records = new Map(), isFrozen = false, ...
     names: exposed.map(({ name }) => name),
     errors: catalog.diagnostics.filter(({ severity }) => severity === 'error'),
     /** The records as a later process would read them from the file. */
-    saved: (renewal = 'record') => parseLock(writeLock(new Map([['p', { ...NO_RECORDS, tools: catalog.records(renewal) }]])), 'lock').get('p').tools,
+    saved: (renewal = 'record') =>
+      parseLock(writeLock(new Map([['p', { ...NO_RECORDS, tools: catalog.records(renewal) }]])), 'lock').get(
+        'p',
+      ).tools,
   };
 }

@@ -7,10 +7,20 @@ import { SILENT } from '../../dist/io/log.js';
 
 const [folder, baseUrl] = process.argv.slice(2);
 const file = join(folder, 'api.json');
-const write = (round) => writeFileSync(file, JSON.stringify({ openapi: '3.1.0', paths: { '/a': { get: { operationId: 'a', summary: `${round}`, description: 'x'.repeat(100_000) } } } }));
+const write = (round) =>
+  writeFileSync(
+    file,
+    JSON.stringify({
+      openapi: '3.1.0',
+      paths: { '/a': { get: { operationId: 'a', summary: `${round}`, description: 'x'.repeat(100_000) } } },
+    }),
+  );
 
 write(0);
-const { gateway, close } = await assemble({ inputs: [file], baseUrl, lock: join(folder, 'lock') }, { log: SILENT, lock: 'record', watch: true });
+const { gateway, close } = await assemble(
+  { inputs: [file], baseUrl, lock: join(folder, 'lock') },
+  { log: SILENT, lock: 'record', watch: true },
+);
 const owner = ownerOf(gateway.proxies.get('default'));
 
 async function holdingsAfter(from, to) {

@@ -15,7 +15,11 @@ const naming = (name) => tykProxy('agent', 'shop', [{ source: { operationId: 'b'
 
 test('under steady calls a good edit is served and announced, a bad one is not, and no call fails', async () => {
   const upstream = await startUpstream();
-  const cwd = folderWith({ 'shop.json': tykApi('shop', upstream.url, OPERATIONS), 'agent.json': naming('first'), 'other.json': tykProxy('other', 'shop') });
+  const cwd = folderWith({
+    'shop.json': tykApi('shop', upstream.url, OPERATIONS),
+    'agent.json': naming('first'),
+    'other.json': tykProxy('other', 'shop'),
+  });
   const gateway = await serve(['.'], { cwd });
   const client = await connectHttp('legacy', `${gateway.origin}/agent/mcp`);
   const other = await connectHttp('modern', `${gateway.origin}/other/mcp`);
@@ -32,7 +36,10 @@ test('under steady calls a good edit is served and announced, a bad one is not, 
   await expect.poll(() => notices).toBe(1);
   expect(await namesOf(client)).toEqual(['a', 'second']);
 
-  writeFiles(cwd, { 'agent.json': naming('a'), 'other.json': tykProxy('other', 'shop', [{ source: { operationId: 'a' }, allow: true }]) });
+  writeFiles(cwd, {
+    'agent.json': naming('a'),
+    'other.json': tykProxy('other', 'shop', [{ source: { operationId: 'a' }, allow: true }]),
+  });
   await expect.poll(gateway.stderr).toContain('duplicate tool name');
   await expect.poll(() => namesOf(other)).toEqual(['a']);
   writeFiles(cwd, { 'agent.json': JSON.stringify(naming('third')).slice(0, 200) });
@@ -48,9 +55,13 @@ test('under steady calls a good edit is served and announced, a bad one is not, 
 });
 
 test('proxies come and go with their files', async () => {
-  const cwd = folderWith({ 'shop.json': tykApi('shop', 'http://127.0.0.1:1', OPERATIONS), 'one.json': tykProxy('one', 'shop') });
+  const cwd = folderWith({
+    'shop.json': tykApi('shop', 'http://127.0.0.1:1', OPERATIONS),
+    'one.json': tykProxy('one', 'shop'),
+  });
   const { origin } = await serve(['.'], { cwd });
-  const isServed = async (id) => (await fetch(`${origin}/${id}/mcp`, { method: 'POST', body: '{}' })).status !== 404;
+  const isServed = async (id) =>
+    (await fetch(`${origin}/${id}/mcp`, { method: 'POST', body: '{}' })).status !== 404;
   writeFiles(cwd, { 'two.json': tykProxy('two', 'shop') });
   rmSync(join(cwd, 'one.json'));
   await expect.poll(async () => [await isServed('one'), await isServed('two')]).toEqual([false, true]);
@@ -75,15 +86,22 @@ test("a ConfigMap's symlink swap is noticed, each time", async () => {
 
 test('an edit of a referenced file is noticed', async () => {
   const part = (name) => ({ name, in: 'query', schema: { type: 'string' } });
-  const cwd = folderWith({ 'api.json': documentOf({ 'GET /a': { operationId: 'a', parameters: [{ $ref: 'parts/q.json' }] } }), 'parts/q.json': part('old') });
+  const cwd = folderWith({
+    'api.json': documentOf({ 'GET /a': { operationId: 'a', parameters: [{ $ref: 'parts/q.json' }] } }),
+    'parts/q.json': part('old'),
+  });
   const client = await connectHttp('legacy', `${(await serve(['api.json'], { cwd })).origin}/mcp`);
   writeFiles(cwd, { 'parts/q.json': part('new') });
-  await expect.poll(async () => Object.keys((await client.listTools()).tools[0].inputSchema.properties)).toEqual(['new']);
+  await expect
+    .poll(async () => Object.keys((await client.listTools()).tools[0].inputSchema.properties))
+    .toEqual(['new']);
 });
 
 test('SIGHUP fetches a document at a URL again', async () => {
   let id = 'before';
-  const upstream = await startUpstream((_, response) => response.end(JSON.stringify(documentOf({ 'GET /a': id }))));
+  const upstream = await startUpstream((_, response) =>
+    response.end(JSON.stringify(documentOf({ 'GET /a': id }))),
+  );
   const { origin, child } = await serve([`${upstream.url}/openapi.json`]);
   const client = await connectHttp('legacy', `${origin}/mcp`);
   id = 'after';
@@ -102,7 +120,14 @@ test('a call in flight outlives its tool and SIGTERM', async () => {
   writeFiles(cwd, { 'api.json': documentOf({ 'GET /b': 'b' }) });
   await expect.poll(() => namesOf(client)).toEqual(['b']);
   const stopped = gateway.stop();
-  await expect.poll(() => fetch(`${gateway.origin}/readyz`).then(({ ok }) => ok, () => false)).toBe(false);
+  await expect
+    .poll(() =>
+      fetch(`${gateway.origin}/readyz`).then(
+        ({ ok }) => ok,
+        () => false,
+      ),
+    )
+    .toBe(false);
   waiting[0].setHeader('content-type', 'text/plain').end('late');
   expect([textOf(await call), await stopped]).toEqual(['late', 0]);
 });
@@ -113,7 +138,11 @@ test('an unchanged server keeps its process through a reload, and a removed one 
   const cwd = folderWith(config({ one, two }));
   const { origin, child } = await serve([], { cwd });
   const client = await connectHttp('legacy', `${origin}/mcp`);
-  const pidsOf = (id) => promisify(execFile)('pgrep', ['-P', `${child.pid}`, '-f', `"id":"${id}"`]).then(({ stdout }) => stdout, () => '');
+  const pidsOf = (id) =>
+    promisify(execFile)('pgrep', ['-P', `${child.pid}`, '-f', `"id":"${id}"`]).then(
+      ({ stdout }) => stdout,
+      () => '',
+    );
   expect(await namesOf(client)).toEqual(['x', 'y']);
   const kept = await pidsOf('one');
   expect(await pidsOf('two')).not.toBe('');
@@ -123,11 +152,16 @@ test('an unchanged server keeps its process through a reload, and a removed one 
 });
 
 test('a frozen gateway serves a changed tool once `lock` has approved it', async () => {
-  const cwd = folderWith({ 'api.json': documentOf(OPERATIONS), 'pegboard.yaml': { sources: { api: { openapi: 'api.json' } } } });
+  const cwd = folderWith({
+    'api.json': documentOf(OPERATIONS),
+    'pegboard.yaml': { sources: { api: { openapi: 'api.json' } } },
+  });
   await pegboard(['lock'], { cwd });
   const approved = readFileSync(join(cwd, 'pegboard.lock'), 'utf8');
   const client = await connectHttp('legacy', `${(await serve(['--frozen'], { cwd })).origin}/mcp`);
-  writeFiles(cwd, { 'api.json': documentOf({ 'GET /a': 'a', 'GET /b': { operationId: 'b', summary: 'Something else' } }) });
+  writeFiles(cwd, {
+    'api.json': documentOf({ 'GET /a': 'a', 'GET /b': { operationId: 'b', summary: 'Something else' } }),
+  });
   await expect.poll(() => namesOf(client)).toEqual(['a']);
   expect(readFileSync(join(cwd, 'pegboard.lock'), 'utf8')).toBe(approved);
   await pegboard(['lock'], { cwd });
@@ -136,9 +170,15 @@ test('a frozen gateway serves a changed tool once `lock` has approved it', async
 
 test('processes that share a lock lose no record and give no name twice', async () => {
   const ids = ['p', 'q', 'r'];
-  const cwd = folderWith(Object.fromEntries(ids.map((id) => [`${id}.json`, documentOf({ [`GET /${id}`]: 'x' })])));
-  const gateways = await Promise.all(ids.map((id) => serve([`${id}.json`, '--lock', 'shared.lock'], { cwd })));
-  const names = await Promise.all(gateways.map(async ({ origin }) => namesOf(await connectHttp('modern', `${origin}/mcp`))));
+  const cwd = folderWith(
+    Object.fromEntries(ids.map((id) => [`${id}.json`, documentOf({ [`GET /${id}`]: 'x' })])),
+  );
+  const gateways = await Promise.all(
+    ids.map((id) => serve([`${id}.json`, '--lock', 'shared.lock'], { cwd })),
+  );
+  const names = await Promise.all(
+    gateways.map(async ({ origin }) => namesOf(await connectHttp('modern', `${origin}/mcp`))),
+  );
   const { tools } = JSON.parse(readFileSync(join(cwd, 'shared.lock'), 'utf8')).proxies.default;
   expect(names.flat().map((name) => tools[name].source)).toEqual(ids);
 });
@@ -146,7 +186,10 @@ test('processes that share a lock lose no record and give no name twice', async 
 test('a lock that cannot be parsed stops the start and is left alone', async () => {
   const cwd = folderWith({ 'api.json': documentOf(OPERATIONS), 'my.lock': '<<<<<<< ours' });
   for (const command of [['serve', '--port', '0'], ['lock']]) {
-    expect(await pegboard([...command, 'api.json', '--lock', 'my.lock'], { cwd })).toMatchObject({ code: 1, stderr: expect.stringContaining('invalid-lock') });
+    expect(await pegboard([...command, 'api.json', '--lock', 'my.lock'], { cwd })).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('invalid-lock'),
+    });
   }
   expect(readFileSync(join(cwd, 'my.lock'), 'utf8')).toBe('<<<<<<< ours');
 });
@@ -164,7 +207,12 @@ test('where no lock can be written, names hold in memory and a warning says so',
 test('two hundred reloads leak no memory, socket or watcher', async () => {
   const upstream = await startUpstream();
   const script = fileURLToPath(new URL('reload-many.mjs', import.meta.url));
-  const { stdout } = await promisify(execFile)(process.execPath, ['--expose-gc', script, folderWith(), upstream.url]);
+  const { stdout } = await promisify(execFile)(process.execPath, [
+    '--expose-gc',
+    script,
+    folderWith(),
+    upstream.url,
+  ]);
   const { early, late } = JSON.parse(stdout);
   expect(late.descriptors).toBeLessThanOrEqual(early.descriptors);
   // A snapshot that stayed would hold its document's 100 kB, 200 times over.

@@ -36,9 +36,13 @@ test.each([
   ['docs/library.md', 0, /answered \/orders\/7.*http:\/\/127\.0\.0\.1:\d+\/mcp/s],
   ['docs/library.md', 1, /duplicate-parameter PUT \/orders\/\{id\}/],
 ])('the example of %s (%i) runs', async (page, index, output) => {
-  const upstream = await startUpstream(({ url }, response) => response.setHeader('content-type', 'text/plain').end(`answered ${url}`));
+  const upstream = await startUpstream(({ url }, response) =>
+    response.setHeader('content-type', 'text/plain').end(`answered ${url}`),
+  );
   const document = readPage('examples/openapi.yaml').replace('http://127.0.0.1:3000', upstream.url);
-  expect((await runProgram(codeBlocks(page, 'ts')[index], { 'openapi.yaml': document })).stdout).toMatch(output);
+  expect((await runProgram(codeBlocks(page, 'ts')[index], { 'openapi.yaml': document })).stdout).toMatch(
+    output,
+  );
 });
 
 test('close() lets the process exit, with a child process, a listener and a client still there', async () => {
@@ -62,32 +66,49 @@ test('importing loads no library and starts nothing', async () => {
 });
 
 test('errors are typed', async () => {
-  const failure = await createGateway({ sources: { a: { openapi: 'nowhere.yaml' } } }).catch((error) => error);
+  const failure = await createGateway({ sources: { a: { openapi: 'nowhere.yaml' } } }).catch(
+    (error) => error,
+  );
   expect([failure instanceof LoadError, failure.diagnostics[0].code]).toEqual([true, 'unreadable-file']);
   await expect((await open({ tools: [search] })).callTool('nothing')).rejects.toThrow(RpcError);
   await expect(createGateway({ tools: [search, search] })).rejects.toThrow('duplicate tool name "search"');
 });
 
 test('the handler serves inside a server of your own', async () => {
-  const gateway = await open({ tools: [search], mcpServers: { docs: fakeServer('docs', { tools: ['search'] }) } });
+  const gateway = await open({
+    tools: [search],
+    mcpServers: { docs: fakeServer('docs', { tools: ['search'] }) },
+  });
   const server = createServer(gateway.handler);
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => server.close().closeAllConnections());
   const client = await connectHttp('legacy', `http://127.0.0.1:${server.address().port}/mcp`);
-  expect([await namesOf(client), textOf(await client.callTool({ name: 'search' }))]).toEqual([['search', 'docs__search'], 'built in']);
+  expect([await namesOf(client), textOf(await client.callTool({ name: 'search' }))]).toEqual([
+    ['search', 'docs__search'],
+    'built in',
+  ]);
 });
 
 test('a signal aborts the request upstream', async () => {
   const controller = new AbortController();
   let isAborted = false;
-  const upstream = await startUpstream((_, response) => response.on('close', () => (isAborted = true)) && controller.abort());
-  const gateway = await open({ sources: { api: { openapi: documentOf({ 'GET /a': 'a' }), baseUrl: upstream.url } } });
-  await expect(gateway.callTool('a', {}, { signal: controller.signal })).rejects.toMatchObject({ name: 'AbortError' });
+  const upstream = await startUpstream(
+    (_, response) => response.on('close', () => (isAborted = true)) && controller.abort(),
+  );
+  const gateway = await open({
+    sources: { api: { openapi: documentOf({ 'GET /a': 'a' }), baseUrl: upstream.url } },
+  });
+  await expect(gateway.callTool('a', {}, { signal: controller.signal })).rejects.toMatchObject({
+    name: 'AbortError',
+  });
   await expect.poll(() => isAborted).toBe(true);
 });
 
 test('with several proxies one must be named, and a listed tool is a copy', async () => {
-  const sources = { a: { openapi: documentOf({ 'GET /a': 'a' }) }, b: { openapi: documentOf({ 'GET /b': 'b' }) } };
+  const sources = {
+    a: { openapi: documentOf({ 'GET /a': 'a' }) },
+    b: { openapi: documentOf({ 'GET /b': 'b' }) },
+  };
   const gateway = await open({ sources, proxies: { one: { sources: ['a'] }, two: { sources: ['b'] } } });
   await expect(gateway.listTools()).rejects.toThrow('one, two');
   (await gateway.listTools({ proxy: 'two' }))[0].name = 'changed';

@@ -12,12 +12,22 @@ import { connect } from '../acceptance/stdio-client.mjs';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const scratch = mkdtempSync(join(tmpdir(), 'pegboard-package-'));
-const env = { ...process.env, XDG_STATE_HOME: join(scratch, 'state'), npm_config_cache: join(scratch, 'cache') };
-const run = async (cwd, command, ...args) => (await promisify(execFile)(command, args, { cwd, env, timeout: 600_000 })).stdout;
+const env = {
+  ...process.env,
+  XDG_STATE_HOME: join(scratch, 'state'),
+  npm_config_cache: join(scratch, 'cache'),
+};
+const run = async (cwd, command, ...args) =>
+  (await promisify(execFile)(command, args, { cwd, env, timeout: 600_000 })).stdout;
 
-const api = createServer((request, response) => response.setHeader('content-type', 'text/plain').end(`answered ${request.url}`));
+const api = createServer((request, response) =>
+  response.setHeader('content-type', 'text/plain').end(`answered ${request.url}`),
+);
 await once(api.listen(0, '127.0.0.1'), 'listening');
-const document = readFileSync(join(root, 'examples/openapi.yaml'), 'utf8').replace(':3000', `:${api.address().port}`);
+const document = readFileSync(join(root, 'examples/openapi.yaml'), 'utf8').replace(
+  ':3000',
+  `:${api.address().port}`,
+);
 
 function project(name) {
   const folder = join(scratch, name);
@@ -28,26 +38,57 @@ function project(name) {
 }
 
 async function serves(cwd, ...command) {
-  const client = await connect([...command, 'serve', '--stdio', 'openapi.yaml'], { cwd, env, timeoutMs: 600_000 });
+  const client = await connect([...command, 'serve', '--stdio', 'openapi.yaml'], {
+    cwd,
+    env,
+    timeoutMs: 600_000,
+  });
   const { tools } = await client.listTools();
   const { result } = await client.request('tools/call', { name: 'getOrder', arguments: { id: '7' } });
   await client.close();
-  assert.deepEqual(tools.map(({ name }) => name), ['search', 'getOrder', 'putOrder']);
+  assert.deepEqual(
+    tools.map(({ name }) => name),
+    ['search', 'getOrder', 'putOrder'],
+  );
   assert.equal(result.content[0].text, 'answered /orders/7');
   console.log(`ok: ${command.join(' ')}`);
 }
 
 async function fromTarball() {
   const folder = project('tarball');
-  const [{ filename, files }] = JSON.parse(await run(root, 'npm', 'pack', '--json', '--ignore-scripts', '--pack-destination', scratch).then((text) => text.slice(text.indexOf('[\n'))));
-  const strays = files.map(({ path }) => path).filter((path) => !/^(?:dist\/|package\.json|README\.md|LICENSE)/.test(path));
+  const [{ filename, files }] = JSON.parse(
+    await run(root, 'npm', 'pack', '--json', '--ignore-scripts', '--pack-destination', scratch).then((text) =>
+      text.slice(text.indexOf('[\n')),
+    ),
+  );
+  const strays = files
+    .map(({ path }) => path)
+    .filter((path) => !/^(?:dist\/|package\.json|README\.md|LICENSE)/.test(path));
   assert.deepEqual(strays, []);
   await run(folder, 'npm', 'install', join(scratch, filename), 'zod@4', 'typescript@7', '@types/node@20');
   await serves(folder, 'npx', '--no', 'pegboard');
 
-  writeFileSync(join(folder, 'main.ts'), /^```ts\n(.*?)^```$/ms.exec(readFileSync(join(root, 'README.md'), 'utf8'))[1]);
-  await run(folder, 'npx', 'tsc', '--strict', '--module', 'nodenext', '--target', 'es2023', '--types', 'node', 'main.ts');
-  assert.match(await run(folder, 'node', 'main.js'), /'search', 'orders__search'.*answered \/orders\?query=late/s);
+  writeFileSync(
+    join(folder, 'main.ts'),
+    /^```ts\n(.*?)^```$/ms.exec(readFileSync(join(root, 'README.md'), 'utf8'))[1],
+  );
+  await run(
+    folder,
+    'npx',
+    'tsc',
+    '--strict',
+    '--module',
+    'nodenext',
+    '--target',
+    'es2023',
+    '--types',
+    'node',
+    'main.ts',
+  );
+  assert.match(
+    await run(folder, 'node', 'main.js'),
+    /'search', 'orders__search'.*answered \/orders\?query=late/s,
+  );
   console.log("ok: the README's library example type-checks and runs");
 }
 
