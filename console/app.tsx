@@ -42,7 +42,9 @@ function Shell({ address }: { address: URL }) {
   const load = useLoad((signal) => api<Status>('admin/status', { signal, seconds: 15 }), [], { every: 3000 });
   const parts = (address.pathname.slice(1) || 'proxies').split('/');
   const refresh = async () => load.replace(await api<Status>('admin/status'));
-  useEffect(() => void scrollTo(0, 0), [address.pathname]);
+  useEffect(() => {
+    scrollTo(0, 0);
+  }, [address.pathname]);
   function leave() {
     forgetUnsaved();
     signOut();

@@ -1,4 +1,8 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
+import { ApiError } from './api.ts';
+
+/** How soon a gateway that does not answer is asked again. */
+const RETRY_MS = 2000;
 
 export interface Load<T> {
   /** The last answer, which stays while the next is on its way. */
@@ -29,7 +33,8 @@ export function useLoad<T>(
       );
       if (stop.signal.aborted) return;
       setState((last) => ({ ...last, ...outcome, ticket }));
-      if (every) timer = setTimeout(() => void run(), every);
+      const pause = every ?? (outcome.error instanceof ApiError && outcome.error.status === 0 ? RETRY_MS : 0);
+      if (pause) timer = setTimeout(() => void run(), pause);
     }
     let timer = setTimeout(() => void run(), state.ticket ? delay : 0);
     return () => {

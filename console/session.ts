@@ -51,18 +51,22 @@ export const proxyLink = (id: string, page: 'tools' | 'try' | 'connect'): string
 
 /** A choice that is kept in the page's address, without filling the history. */
 export function useAddressed(name: string): [string | undefined, (value: string) => void] {
-  const [value, setValue] = useState(
-    () => new URLSearchParams(location.hash.split('?')[1]).get(name) ?? undefined,
-  );
+  const readValue = () => new URLSearchParams(location.hash.split('?')[1]).get(name) ?? undefined;
+  const [value, setValue] = useState(readValue);
   useEffect(() => {
-    if (value === undefined) return undefined;
     const [page] = location.hash.split('?');
+    function write() {
+      if (value !== undefined && location.hash.split('?')[0] === page)
+        history.replaceState(null, '', `${page}?${new URLSearchParams({ [name]: value })}`);
+    }
+    const follow = () => setValue(readValue());
     // Browsers limit how often the address may change, and an arrow key repeats faster.
-    const timer = setTimeout(
-      () => history.replaceState(null, '', `${page}?${new URLSearchParams({ [name]: value })}`),
-      300,
-    );
-    return () => clearTimeout(timer);
+    const timer = setTimeout(write, 300);
+    addEventListener('hashchange', follow);
+    return () => {
+      clearTimeout(timer);
+      removeEventListener('hashchange', follow);
+    };
   }, [name, value]);
   return [value, setValue];
 }

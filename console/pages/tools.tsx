@@ -56,7 +56,7 @@ function Workbench({
   const [isSaved, setSaved] = useState(false);
   const { run, isBusy, error } = useAction();
   const isOvertaken = error instanceof ApiError && error.status === 412;
-  const canSave = edits && preview.data?.ok && !preview.isPending && !isBusy;
+  const canSave = edits && preview.data?.ok && !preview.isPending && !preview.error && !isBusy;
 
   async function save() {
     await api(path`tyk/mcps/${proxy.id}`, { method: 'PUT', body: request.proxy, ifMatch: base.etag });

@@ -22,7 +22,7 @@ const CLIENTS = {
   // Its configuration file starts local servers only, so a bridge stands between.
   'Claude Desktop': {
     place: 'claude_desktop_config.json',
-    snippet(id, url, headers) {
+    snippet: (id, url, headers) => {
       const plain = url.startsWith('http:') ? ['--allow-http'] : [];
       const args = [
         '-y',

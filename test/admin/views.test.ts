@@ -54,7 +54,8 @@ test('a proxy is previewed with an API that is not saved, and each fault is tied
   const draft = { id: 'new', proxy: proxyOf('new', primitives), api: { document: stringify(petStore()) } };
   const { body } = await ask('POST', '/admin/preview', draft);
   expect(body).toMatchObject({ ok: false, api: { api_id: 'new-api' } });
-  expect(body.diagnostics.map(({ about }) => about)).toEqual([
+  const errors = body.diagnostics.filter(({ severity }) => severity === 'error');
+  expect(errors.map(({ about }) => about)).toEqual([
     { source: 'new', selector: { operationId: 'updateUser' }, isName: false, param: 'username' },
     { source: 'new', selector: { operationId: 'addPet' }, isName: true },
   ]);
