@@ -26,8 +26,13 @@ function argumentsOf({ params }: Exchange): JsonObject {
   return args;
 }
 
-const inEra = ({ codec, method, sender }: Exchange, result: JsonObject): JsonObject =>
-  codec.writeResult(method, result, sender.proxy.door.isGuarded);
+const inEra = ({ codec, method, sender: { proxy } }: Exchange, result: JsonObject): JsonObject =>
+  // A read has its own upstream's word on the matter.
+  codec.writeResult(
+    method,
+    result,
+    proxy.door.isGuarded || (method !== 'resources/read' && proxy.isPrivate === true),
+  );
 
 const admit = ({ caller, method, bytes }: Exchange) => caller.admit(method, [], bytes);
 

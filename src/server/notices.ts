@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Caller } from '../model/call.ts';
 import type { JsonObject } from '../model/json.ts';
+import type { ListKind, Proxy } from '../model/proxy.ts';
 import { writeNotification } from '../protocol/message.ts';
 import type { Channel } from './channel.ts';
 import { HEARTBEAT_MS } from './limits.ts';
@@ -9,29 +11,49 @@ import type { Subscriptions } from './subscriptions.ts';
 import type { Stream } from './workload.ts';
 
 export const CHANGING_LISTS = ['tools', 'prompts', 'resources'] as const;
+type ChangingList = (typeof CHANGING_LISTS)[number];
 
 interface Listener {
-  readonly lists: readonly (typeof CHANGING_LISTS)[number][];
+  readonly lists: readonly ChangingList[];
   readonly subscriptions: Subscriptions;
   readonly send: (method: string, params?: JsonObject) => void;
   readonly onEnd: () => void;
 }
 
+/** Every reload makes new rights, and most leave a caller's lists as they were. */
+async function looksDifferent(
+  proxy: Proxy,
+  list: ChangingList,
+  before: Caller,
+  after: Caller,
+): Promise<boolean> {
+  const kinds: ListKind[] = list === 'resources' ? [list, 'resourceTemplates'] : [list];
+  const seenBy = (caller: Caller) =>
+    Promise.all(kinds.map((kind) => proxy.list(kind, caller))).catch(() => []);
+  const [old, now] = await Promise.all([seenBy(before), seenBy(after)]);
+  return !isDeepStrictEqual(old, now);
+}
+
 /** Sends change notices for as long as the proxy is there and would still let the sender in. */
 export function openNotices(sender: Sender, { lists, subscriptions, send, onEnd }: Listener): Stream {
   const { proxy, workload } = sender;
-  let { rights } = sender.caller;
+  let { caller } = sender;
   let isOpen = true;
   const stream = { end };
-  const release = workload.hold(stream, sender.caller.id);
+  const release = workload.hold(stream, caller.id);
 
-  const announce = (list: string) => send(`notifications/${list}/list_changed`);
+  function announce(list: ChangingList): void {
+    if (isOpen) send(`notifications/${list}/list_changed`);
+  }
 
-  function review(caller: Caller): void {
-    if (!isOpen || caller.rights === rights) return;
-    rights = caller.rights;
-    subscriptions.review(proxy, caller);
-    lists.forEach(announce);
+  function review(next: Caller): void {
+    const previous = caller;
+    if (!isOpen || next.rights === previous.rights) return;
+    caller = next;
+    subscriptions.review(proxy, next);
+    for (const list of lists) {
+      void looksDifferent(proxy, list, previous, next).then((isChanged) => isChanged && announce(list));
+    }
   }
 
   function end(): void {
@@ -52,7 +74,7 @@ export function openNotices(sender: Sender, { lists, subscriptions, send, onEnd 
     else if (event === 'access') check();
     else if (lists.includes(event)) announce(event);
   });
-  subscriptions.review(proxy, sender.caller);
+  subscriptions.review(proxy, caller);
   subscriptions.onUpdate = (params) => send('notifications/resources/updated', params);
   // The rules may have changed since the sender was let in.
   check();

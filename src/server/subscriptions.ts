@@ -1,7 +1,7 @@
 import type { Caller, Rights } from '../model/call.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Proxy } from '../model/proxy.ts';
-import { INVALID_PARAMS, RpcError } from '../model/rpc-error.ts';
+import { INVALID_PARAMS, RESOURCE_NOT_FOUND, RpcError } from '../model/rpc-error.ts';
 import { MAX_SUBSCRIPTIONS, MAX_URI_LENGTH } from './limits.ts';
 
 interface Subscription {
@@ -34,13 +34,14 @@ export class Subscriptions {
       subscription.stop = await proxy.subscribe(uri, caller, (params) => {
         if (isCurrent()) this.onUpdate?.(params);
       });
-      if (!isCurrent()) subscription.stop();
     } catch (error) {
-      if (isCurrent()) this.byUri.delete(uri);
+      const isOutage = !(error instanceof RpcError && error.code === RESOURCE_NOT_FOUND);
+      if (isCurrent() && earlier?.stop && isOutage) this.byUri.set(uri, earlier);
+      else if (isCurrent()) this.byUri.delete(uri);
       throw error;
     } finally {
-      // Only now, so that the upstream's own subscription has no gap.
-      earlier?.stop?.();
+      // The earlier one stops only now, so that the upstream's own subscription has no gap.
+      for (const one of [earlier, subscription]) if (one !== this.byUri.get(uri)) one?.stop?.();
     }
   }
 
