@@ -13,7 +13,7 @@ export type Action = 'read' | 'create' | 'update' | 'delete';
 
 /** What a verb does. A question reads. */
 const VERBS: Readonly<Record<Action, readonly string[]>> = {
-  read: list(`get list show find search fetch retrieve read view see tell give display describe download browse count
+  read: list(`get list show find search fetch retrieve return read view see tell give display describe download browse count
     query lookup look check what which who whose when where how is are does did`),
   create: list(
     `create add make new append insert post send upload submit invite register attach put save write`,

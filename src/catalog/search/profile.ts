@@ -6,6 +6,7 @@ import { SUPPLY } from './weights.ts';
 import { stem, stemsOf, termsOf, wordsOf } from './words.ts';
 
 export const SEARCHES = stemsOf(SEARCH_WORDS);
+const MARKUP = /<\/?[a-z][^<>]*>|https?:\/\/[^\s)]+/g;
 const BY_METHOD = new Map<string | undefined, Action>([
   ['POST', 'create'],
   ['PUT', 'update'],
@@ -31,7 +32,7 @@ export interface Profile {
 }
 
 export const descriptionOf = ({ override, tool }: Entry): string =>
-  (override?.description ?? tool.description() ?? '').slice(0, 600);
+  (override?.description ?? tool.description() ?? '').slice(0, 600).replaceAll(MARKUP, ' ');
 
 /** The first sentence or line of the description. */
 export const summaryOf = (entry: Entry): string =>

@@ -1,7 +1,7 @@
 import { type Action, actionOf, PERSON_WORDS, STOP_WORDS, SYNONYMS } from './english.ts';
 import type { Alternatives, TextIndex } from './text-index.ts';
 import { WORD } from './weights.ts';
-import { stem, wordsOf } from './words.ts';
+import { stem, termsOf, wordsOf } from './words.ts';
 
 const MAX_CHARACTERS = 1000;
 const MAX_TOKENS = 80;
@@ -77,12 +77,13 @@ function alternativesOf(word: string, isName: boolean, index: TextIndex): Altern
 }
 
 /** How surely a query is about a person, though it may have no word for one. */
-function personIn(query: string, kinds: ReadonlySet<string>): number {
+function personIn(query: string, index: TextIndex, kinds: ReadonlySet<string>): number {
   const signs = [...query.matchAll(PROPER_NAME)].map(([name, word = '', possessive]) => {
     const before = word.toLowerCase();
     if (possessive || before === 'by') return WORD.owner;
     const isExplained = /^(?:the|a|my|named|called)$|^["'“‘]|[.?!]$/.test(before) || kinds.has(stem(before));
-    return isExplained || name.split(' ').length > 2 ? 0 : WORD.bareName;
+    const isHeading = termsOf(name).every((term) => index.has(term));
+    return isExplained || isHeading || name.split(' ').length > 2 ? 0 : WORD.bareName;
   });
   return Math.max(/\bwho(?:m|se)?\b/i.test(query) ? WORD.who : 0, ...signs);
 }
@@ -110,7 +111,7 @@ export function readRequest(whole: string, index: TextIndex, kinds: ReadonlySet<
     }
     return { action: actionIn(tokens), words: words.slice(0, MAX_TOKENS), phrases };
   });
-  const person = personIn(query, kinds);
+  const person = personIn(query, index, kinds);
   if (person > 0) clauses[0]?.words.push(new Map(PERSON_WORDS.map((word) => [stem(word), person])));
   const byWeight = clauses
     .flatMap(({ words }) => words.flatMap((word) => [...word]))

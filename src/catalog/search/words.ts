@@ -44,7 +44,9 @@ const remembered = new Map<string, readonly string[]>();
 export function termsOf(text: string): readonly string[] {
   let terms = remembered.get(text);
   if (terms) return terms;
-  terms = wordsOf(text).filter((word) => !STOP_WORDS.has(word)).map(stem);
+  terms = wordsOf(text)
+    .filter((word) => !STOP_WORDS.has(word))
+    .map(stem);
   if (remembered.size === MAX_REMEMBERED) remembered.clear();
   if (text.length <= 120) remembered.set(text, terms);
   return terms;
