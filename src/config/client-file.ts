@@ -1,7 +1,7 @@
 import { basename, dirname } from 'node:path';
 import { memoize } from '../io/lazy.ts';
 import { type Diagnostic, within } from '../model/diagnostic.ts';
-import { asObject, asText, isObject, type JsonObject } from '../model/json.ts';
+import { asObject, asText, isObject, type Json, type JsonObject } from '../model/json.ts';
 import type { ReadSource } from './document.ts';
 import type { Files, InputFile } from './files.ts';
 import { entriesAsWritten } from './key-order.ts';
@@ -14,7 +14,7 @@ import { type Entry, type OpenSource, readEntry } from './source-entry.ts';
 const TRANSPORTS = new Set<string>(['stdio', ...REMOTE_TRANSPORTS]);
 
 /** An entry without other programs' keys. `auth` is among those: Cursor gives it another meaning. */
-function ownKeys(written: JsonObject): JsonObject {
+export function ownKeys(written: JsonObject): JsonObject {
   const url = URL_KEYS.map((key) => written[key]).find(Boolean);
   const transport = written['transport'] ?? written['type'];
   const isRemote = url !== undefined && (!written['command'] || (transport ?? 'stdio') !== 'stdio');
@@ -54,16 +54,23 @@ function workspaceOf(path: string): string {
   return ['.vscode', '.cursor', '.roo', '.gemini'].includes(basename(folder)) ? dirname(folder) : folder;
 }
 
-const readServers = memoize((file: InputFile): [id: string, open: OpenSource][] => {
+/** The servers of a client configuration, as they are written. */
+export function serversOf(file: InputFile): (Entry & { written: Json | undefined })[] {
   const data = asObject(file.data().value);
   const path = serversPath(data) ?? [];
   const servers = path.reduce((parent, key) => asObject(parent[key]), data);
   const folder = workspaceOf(file.path);
-  return entriesAsWritten(servers, file.text, path).map(([id, server]) => [
+  return entriesAsWritten(servers, file.text, path).map(([id, written]) => ({
     id,
-    skippingSelf(readServer(server, { id, at: within({ file: file.path, path }, id), folder })),
-  ]);
-});
+    at: within({ file: file.path, path }, id),
+    folder,
+    written,
+  }));
+}
+
+const readServers = memoize((file: InputFile): [id: string, open: OpenSource][] =>
+  serversOf(file).map((server) => [server.id, skippingSelf(readServer(server.written, server))]),
+);
 
 export const readClientFile = (file: InputFile, files: Files): ReadSource[] =>
   readServers(file).map(([id, open]) => ({ id, ...open(files) }));

@@ -2,19 +2,25 @@ import { Document, isScalar, visit } from 'yaml';
 import { asList, asObject, isList, isObject, type Json } from '../model/json.ts';
 import { parseSpans, type Span } from './syntax-tree.ts';
 
+// Each text stays on one line, so that indenting the result cannot change it.
+const ONE_LINE = { lineWidth: 0, blockQuote: false, doubleQuotedAsJSON: true };
+
 function blockYaml(value: Json): string {
   const document = new Document(value, { aliasDuplicateObjects: false });
   visit(document, {
+    Scalar(_, scalar) {
+      if (String(scalar.value).includes('\n')) scalar.type = 'QUOTE_DOUBLE';
+    },
     Map(_, map) {
       map.flow = map !== document.contents && map.items.every((pair) => isScalar(pair.value));
     },
   });
-  return document.toString({ lineWidth: 0 }).trimEnd();
+  return document.toString(ONE_LINE).trimEnd();
 }
 
 const flowYaml = (value: Json): string =>
   new Document(value, { aliasDuplicateObjects: false, flow: true })
-    .toString({ lineWidth: 0, blockQuote: false, defaultStringType: 'QUOTE_DOUBLE', defaultKeyType: 'PLAIN' })
+    .toString({ ...ONE_LINE, defaultStringType: 'QUOTE_DOUBLE', defaultKeyType: 'PLAIN' })
     .trimEnd();
 
 /**

@@ -51,14 +51,18 @@ export interface Proxies {
 export const idle = (diagnostics: readonly Diagnostic[], isServing: boolean): Diagnostic[] =>
   diagnostics.map((each) => (isServing && isError(each) ? { ...each, tolerated: true } : each));
 
-/** Gives a number to each source of the command line whose name is taken, as by two files `openapi.json`. */
+/** Takes an id for a source, with a number if it is taken, as by a second file `openapi.json`. */
+export function claimId(wanted: string, taken: Set<string>): string {
+  let id = wanted;
+  for (let count = 2; taken.has(id); count++) id = `${wanted}_${count}`;
+  taken.add(id);
+  return id;
+}
+
 function withOwnIds(sources: readonly ReadSource[], own: ReadonlySet<ReadSource>): ReadSource[] {
   const taken = new Set([...own].map(({ id }) => id));
   return sources.map((source) => {
-    if (own.has(source)) return source;
-    let id = source.id;
-    for (let count = 2; taken.has(id); count++) id = `${source.id}_${count}`;
-    taken.add(id);
+    const id = own.has(source) ? source.id : claimId(source.id, taken);
     return id === source.id ? source : { ...source, id, value: source.value && { ...source.value, id } };
   });
 }

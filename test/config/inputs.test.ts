@@ -16,7 +16,11 @@ afterEach(() => {
 
 describe('inputs', () => {
   test('documents and servers form the proxy default, in the order given', async () => {
-    const files = { 'a/api.json': SHOP, 'b/api.json': SHOP, 'mcp.json': { mcpServers: { notes: { command: 'x' } } } };
+    const files = {
+      'a/api.json': SHOP,
+      'b/api.json': SHOP,
+      'mcp.json': { mcpServers: { notes: { command: 'x' } } },
+    };
     const inputs = ['b/api.json', 'mcp.json', 'http://127.0.0.1:1/openapi.json', 'a/api.json', 'b/api.json'];
     const { proxies } = await loadClean(files, inputs);
     expect(proxies).toMatchObject([{ id: 'default', path: '/mcp' }]);
@@ -77,7 +81,11 @@ describe('a folder', () => {
   };
 
   test('serves its documents and client files, and passes over the rest', async () => {
-    const config = await loadClean({ ...unrelated, 'shop.json': SHOP, '.mcp.json': { notes: { command: 'x' } } });
+    const config = await loadClean({
+      ...unrelated,
+      'shop.json': SHOP,
+      '.mcp.json': { notes: { command: 'x' } },
+    });
     expect(idsOf(config.proxies[0].sources)).toEqual(['notes', 'shop']);
   });
 
@@ -113,7 +121,8 @@ describe('a folder', () => {
 test('the lock lies beside pegboard.yaml, in the folder, or in the state directory', async () => {
   vi.stubEnv('XDG_STATE_HOME', '/state');
   const folder = folderWith({ 'a.json': SHOP, 'b.json': SHOP, 'sub/pegboard.yaml': '' });
-  const lockOf = async (names, lock?) => (await createLoader({ inputs: names.map((name) => join(folder, name)), lock })()).lockPath;
+  const lockOf = async (names, lock?) =>
+    (await createLoader({ inputs: names.map((name) => join(folder, name)), lock })()).lockPath;
   expect(await lockOf(['.'])).toBe(join(folder, 'pegboard.lock'));
   expect(await lockOf(['sub/pegboard.yaml'])).toBe(join(folder, 'sub/pegboard.lock'));
   expect(await lockOf(['.'], '/my.lock')).toBe('/my.lock');
@@ -124,7 +133,14 @@ test('the lock lies beside pegboard.yaml, in the folder, or in the state directo
 
 describe('flags', () => {
   test('are laid over the source', async () => {
-    const flags = { baseUrl: 'http://127.0.0.1:2', headers: ['X-Team:  a: b '], tags: ['t'], readOnly: true, strict: true, search: true };
+    const flags = {
+      baseUrl: 'http://127.0.0.1:2',
+      headers: ['X-Team:  a: b '],
+      tags: ['t'],
+      readOnly: true,
+      strict: true,
+      search: true,
+    };
     const [{ settings, sources }] = (await loadClean({ 'a.json': SHOP }, ['a.json'], flags)).proxies;
     expect(settings.search).toBe(true);
     expect(sources[0]).toMatchObject({
@@ -171,7 +187,9 @@ describe('reloading', () => {
     expect(readFileSync).not.toHaveBeenCalled();
     expect(second).toEqual(first);
     expect(dataOf(second)).toBe(dataOf(first));
-    expect(second.proxies[0].sources[0].selection.primitives).toBe(first.proxies[0].sources[0].selection.primitives);
+    expect(second.proxies[0].sources[0].selection.primitives).toBe(
+      first.proxies[0].sources[0].selection.primitives,
+    );
   });
 
   test('sees every edit that keeps the size and the time, and none in a rewrite of the same text', async () => {
@@ -187,7 +205,11 @@ describe('reloading', () => {
   });
 
   test('follows a link that is swapped, and a document under an unchanged pegboard.yaml', async () => {
-    const folder = folderWith({ 'pegboard.yaml': 'sources: { a: { openapi: a.json } }', 'v/1': { ...SHOP, v: 1 }, 'v/2': { ...SHOP, v: 2 } });
+    const folder = folderWith({
+      'pegboard.yaml': 'sources: { a: { openapi: a.json } }',
+      'v/1': { ...SHOP, v: 1 },
+      'v/2': { ...SHOP, v: 2 },
+    });
     const reload = createLoader({ inputs: [folder] });
     expect((await reload()).files).toContain(join(folder, 'a.json'));
     for (const version of [1, 2]) {
@@ -199,19 +221,30 @@ describe('reloading', () => {
 });
 
 describe('changes', () => {
-  const changes = (files) => new Map(Object.entries(files).map(([name, data]) => [name, data && JSON.stringify(data)]));
-  const overlay = (files) => createLoader({ inputs: [folderWith({ 'shop.json': api(), 'agent.json': proxy() })] })(changes(files));
+  const changes = (files) =>
+    new Map(Object.entries(files).map(([name, data]) => [name, data && JSON.stringify(data)]));
+  const overlay = (files) =>
+    createLoader({ inputs: [folderWith({ 'shop.json': api(), 'agent.json': proxy() })] })(changes(files));
 
   test('add, replace and delete files, whose documents are confined', async () => {
-    const config = await overlay({ 'agent.json': undefined, 'new-mcp.json': proxy(), 'shop.json': api({}, { v: 2 }) });
+    const config = await overlay({
+      'agent.json': undefined,
+      'new-mcp.json': proxy(),
+      'shop.json': api({}, { v: 2 }),
+    });
     expect(idsOf(config.proxies)).toEqual(['new-mcp']);
     expect(config.proxies[0].sources[0].upstream.document).toMatchObject({ confined: true, data: { v: 2 } });
-    expect(config.definitions.map(({ kind, name }) => `${kind} ${name}`)).toEqual(['proxy new-mcp.json', 'api shop.json']);
+    expect(config.definitions.map(({ kind, name }) => `${kind} ${name}`)).toEqual([
+      'proxy new-mcp.json',
+      'api shop.json',
+    ]);
   });
 
   test('stand alone where no folder is served', async () => {
     const folder = folderWith({ 'shop.json': api() });
-    const config = await createLoader({ inputs: [join(folder, 'shop.json')] })(changes({ 'a-mcp.json': proxy() }));
+    const config = await createLoader({ inputs: [join(folder, 'shop.json')] })(
+      changes({ 'a-mcp.json': proxy() }),
+    );
     expect(idsOf(config.proxies)).toEqual(['a-mcp']);
     expect(config.definitions.map(({ name }) => name)).toEqual([undefined, 'a-mcp.json']);
   });
@@ -239,7 +272,11 @@ describe('changes', () => {
 });
 
 test.each([
-  ['a.json', '{\r\n // note\r\n "skip": {"a": [1]},\r\n "a": [\r\n  {"b": 1},\r\n  {\r\n   "b": 2 }],\r\n}', [4, 6, 7, 6]],
+  [
+    'a.json',
+    '{\r\n // note\r\n "skip": {"a": [1]},\r\n "a": [\r\n  {"b": 1},\r\n  {\r\n   "b": 2 }],\r\n}',
+    [4, 6, 7, 6],
+  ],
   ['a.yaml', '\uFEFFskip: 1\na:\n  - b: 1\n  # note\n  - c: 1\n    b: 2\n', [2, 5, 6, 5]],
   ['b.yaml', '{ a: [\n{b: 1},\n{b: 2} ] }', [1, 3, 3, 3]],
 ])('locate finds the line of a path, or of the nearest above it: %s', async (name, text, lines) => {

@@ -15,7 +15,11 @@ export const SHOP = {
 export const api = (settings = {}, document = {}) => ({
   ...SHOP,
   ...document,
-  'x-tyk-api-gateway': { info: { id: 'shop' }, ...settings, upstream: { url: 'http://127.0.0.1:1', ...settings.upstream } },
+  'x-tyk-api-gateway': {
+    info: { id: 'shop' },
+    ...settings,
+    upstream: { url: 'http://127.0.0.1:1', ...settings.upstream },
+  },
 });
 
 /** A Tyk proxy of that API. */
@@ -27,11 +31,15 @@ export const proxy = (settings = {}, document = {}) => ({
 /** Loads files that last as long as the test. The inputs are relative to their folder. */
 export function load(files, inputs = ['.'], flags = {}) {
   const folder = folderWith(files);
-  return createLoader({ inputs: inputs.map((input) => (input.includes('://') ? input : join(folder, input))), ...flags })();
+  return createLoader({
+    inputs: inputs.map((input) => (input.includes('://') ? input : join(folder, input))),
+    ...flags,
+  })();
 }
 
 export const errorsOf = ({ diagnostics }) => diagnostics.filter(({ severity }) => severity === 'error');
-export const wordsOf = ({ diagnostics }) => diagnostics.map(({ message, hint = '' }) => `${message} ${hint}`).join('\n');
+export const wordsOf = ({ diagnostics }) =>
+  diagnostics.map(({ message, hint = '' }) => `${message} ${hint}`).join('\n');
 export const idsOf = (items) => items.map(({ id }) => id);
 
 export async function loadClean(files, inputs?, flags?) {

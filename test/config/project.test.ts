@@ -59,9 +59,19 @@ describe('pegboard.yaml', () => {
     vi.stubEnv('TOKEN', 't0ken\n');
     const config = await loadClean(project(text));
     const [support, fallback] = config.proxies;
-    expect(support).toMatchObject({ path: '/support/mcp', settings: { separator: '-', prefix: 'always' }, access: { keys: {} } });
+    expect(support).toMatchObject({
+      path: '/support/mcp',
+      settings: { separator: '-', prefix: 'always' },
+      access: { keys: {} },
+    });
     expect(support.sources).toMatchObject([
-      { upstream: { args: ['--port', '80'], env: new Map([['DEBUG', 'true']]), cwd: join(config.folder, 'sub') } },
+      {
+        upstream: {
+          args: ['--port', '80'],
+          env: new Map([['DEBUG', 'true']]),
+          cwd: join(config.folder, 'sub'),
+        },
+      },
       {
         upstream: {
           auth: { bearer: 't0ken' },
@@ -72,7 +82,9 @@ describe('pegboard.yaml', () => {
         selection: { naming: 'strict', include: [{ methods: ['GET'] }], exclude: { names: ['admin_*'] } },
       },
     ]);
-    expect(support.sources[1].selection.primitives).toEqual([{ source: { method: 'POST', path: '/x' }, name: 'x' }]);
+    expect(support.sources[1].selection.primitives).toEqual([
+      { source: { method: 'POST', path: '/x' }, name: 'x' },
+    ]);
     expect(support.sources[0].selection.primitivesAt.path).toEqual(['sources', 'notes', 'primitives']);
     expect(fallback).toMatchObject({
       path: '/mcp',
@@ -88,9 +100,16 @@ describe('pegboard.yaml', () => {
     expect(config.policies[0].quota).toEqual({ rate: 100, per: 86_400 });
     expect(config.policies[0].proxies.get('support')).toMatchObject({
       rules: { tools: { allowed: ['get_.*'], blocked: [] } },
-      limits: [{ kind: 'tools', name: 'get_report' }, { kind: 'methods', rate: 9 }],
+      limits: [
+        { kind: 'tools', name: 'get_report' },
+        { kind: 'methods', rate: 9 },
+      ],
     });
-    expect(config.server).toMatchObject({ host: '127.0.0.1', port: 0, allowedOrigins: ['https://app.example'] });
+    expect(config.server).toMatchObject({
+      host: '127.0.0.1',
+      port: 0,
+      allowedOrigins: ['https://app.example'],
+    });
     expect(config.server.tls.cert).toBe(join(config.folder, 'c.pem'));
   });
 
@@ -107,7 +126,10 @@ describe('pegboard.yaml', () => {
     ['sources: { a: { opneapi: shop.json } }', 'Did you mean "openapi"?'],
     ['sources: { a: { openapi: shop.json, auth: { apiKey: { valeu: x } } } }', 'Did you mean "value"?'],
     ['auth: { jwt: { isuer: x, audience: y } }', 'Did you mean "issuer"?'],
-    ['sources: { shop: { openapi: shop.json } }\nproxies: { p: { sources: [shpo] } }', 'Did you mean "shop"?'],
+    [
+      'sources: { shop: { openapi: shop.json } }\nproxies: { p: { sources: [shpo] } }',
+      'Did you mean "shop"?',
+    ],
     ['sources: { a: { command: x, primitives: [{ name: b }] } }', 'exactly one'],
     ['sources: { a: { command: x, primitives: [{ source: { method: GET } }] } }', 'exactly one'],
     ['sources: { a: { openapi: gone.json } }', 'named by sources.a.openapi'],
@@ -158,11 +180,13 @@ describe('pegboard.yaml', () => {
         proxies: { a: { sources: [good, bad] }, b: { sources: [good] }, c: { sources: [bad] } }`),
     );
     expect(idsOf(config.proxies)).toEqual(['b']);
-    expect(errorsOf(config).map(({ proxy, at, tolerated }) => [proxy, at.path.join('.'), tolerated])).toEqual([
-      ['a', 'sources.bad.arg', undefined],
-      ['c', 'sources.bad.arg', undefined],
-      [undefined, 'sources.idle.url', true],
-    ]);
+    expect(errorsOf(config).map(({ proxy, at, tolerated }) => [proxy, at.path.join('.'), tolerated])).toEqual(
+      [
+        ['a', 'sources.bad.arg', undefined],
+        ['c', 'sources.bad.arg', undefined],
+        [undefined, 'sources.idle.url', true],
+      ],
+    );
   });
 
   test('a fault in who may call leaves no proxy', async () => {
@@ -183,8 +207,14 @@ describe('pegboard.yaml', () => {
   });
 
   test.each([
-    ['pegboard.yaml', 'sources:\n  b: { command: x }\n  10: { command: x }\n  __proto__: { command: x }\n  "2": { command: x }'],
-    ['mcp.json', '{"mcpServers":{"b":{"command":"x"},"10":{"command":"x"},"__proto__":{"command":"x"},"2":{"command":"x"}}}'],
+    [
+      'pegboard.yaml',
+      'sources:\n  b: { command: x }\n  10: { command: x }\n  __proto__: { command: x }\n  "2": { command: x }',
+    ],
+    [
+      'mcp.json',
+      '{"mcpServers":{"b":{"command":"x"},"10":{"command":"x"},"__proto__":{"command":"x"},"2":{"command":"x"}}}',
+    ],
   ])('sources keep the order in which they are written: %s', async (name, text) => {
     expect(idsOf(sourcesOf(await loadClean({ [name]: text })))).toEqual(['b', '10', '__proto__', '2']);
   });
@@ -192,11 +222,17 @@ describe('pegboard.yaml', () => {
   test('a Tyk API as a document keeps its marks, and its credentials stay with its own address', async () => {
     const authentication = { enabled: true, basicAuth: { enabled: true, username: 'u', password: 'p' } };
     const config = await loadClean({
-      'shop.json': api({ upstream: { authentication }, middleware: { operations: { listOrders: { block: { enabled: true } } } } }),
-      'pegboard.yaml': 'sources: { a: { openapi: shop.json }, b: { openapi: shop.json, baseUrl: "http://127.0.0.1:2" } }',
+      'shop.json': api({
+        upstream: { authentication },
+        middleware: { operations: { listOrders: { block: { enabled: true } } } },
+      }),
+      'pegboard.yaml':
+        'sources: { a: { openapi: shop.json }, b: { openapi: shop.json, baseUrl: "http://127.0.0.1:2" } }',
     });
     expect(config.diagnostics).toEqual([]);
-    expect(sourcesOf(config).map(({ upstream, selection }) => [upstream.auth, selection.marks.hidden])).toEqual([
+    expect(
+      sourcesOf(config).map(({ upstream, selection }) => [upstream.auth, selection.marks.hidden]),
+    ).toEqual([
       [{ basic: { username: 'u', password: 'p' } }, ['listOrders']],
       [undefined, ['listOrders']],
     ]);
@@ -207,7 +243,14 @@ describe('a client configuration', () => {
   test("loads with other programs' keys and their spellings", async () => {
     const url = 'http://127.0.0.1:1/mcp';
     const mcpServers = {
-      claude: { command: 'x', args: [], env: { GONE: null }, alwaysAllow: ['a'], autoApprove: [], disabled: false },
+      claude: {
+        command: 'x',
+        args: [],
+        env: { GONE: null },
+        alwaysAllow: ['a'],
+        autoApprove: [],
+        disabled: false,
+      },
       cursor: { url, auth: { CLIENT_ID: 'x' }, env: {} },
       cline: { type: 'streamableHttp', url, timeout: 120 },
       windsurf: { serverUrl: url },
@@ -216,7 +259,11 @@ describe('a client configuration', () => {
     };
     const config = await loadClean({ 'mcp.json': { globalShortcut: '', mcpServers } });
     expect(config.diagnostics).toEqual([]);
-    expect(sourcesOf(config).map(({ id, upstream }) => `${id} ${upstream.kind} ${upstream.transport} ${upstream.timeout}`)).toEqual([
+    expect(
+      sourcesOf(config).map(
+        ({ id, upstream }) => `${id} ${upstream.kind} ${upstream.transport} ${upstream.timeout}`,
+      ),
+    ).toEqual([
       'claude stdio undefined 60',
       'cursor remote undefined 60',
       'cline remote http 120',
@@ -227,8 +274,16 @@ describe('a client configuration', () => {
 
   test("fills in an editor's variables, and reads envFile at each load", async () => {
     vi.stubEnv('WHO', 'me');
-    const server = { command: 'x', args: ['${workspaceFolder}', '${userHome}', '${env:WHO}'], envFile: '${workspaceFolder}/.env', env: { B: 'own' } };
-    const folder = folderWith({ '.vscode/mcp.json': { servers: { server } }, '.env': 'A="1 2"\r\n# note\r\nB=file\r\n' });
+    const server = {
+      command: 'x',
+      args: ['${workspaceFolder}', '${userHome}', '${env:WHO}'],
+      envFile: '${workspaceFolder}/.env',
+      env: { B: 'own' },
+    };
+    const folder = folderWith({
+      '.vscode/mcp.json': { servers: { server } },
+      '.env': 'A="1 2"\r\n# note\r\nB=file\r\n',
+    });
     const reload = createLoader({ inputs: [join(folder, '.vscode/mcp.json')] });
     const config = await reload();
     expect(sourcesOf(config)[0].upstream).toMatchObject({ args: [folder, homedir(), 'me'], cwd: folder });
@@ -262,12 +317,20 @@ describe("the library's options", () => {
   const loadOptions = (options) => createLoader({ inputs: [], options })();
 
   test('give the proxy default even without sources, and no lock', async () => {
-    expect(await loadOptions({})).toMatchObject({ proxies: [{ id: 'default', sources: [] }], lockPath: undefined, diagnostics: [] });
+    expect(await loadOptions({})).toMatchObject({
+      proxies: [{ id: 'default', sources: [] }],
+      lockPath: undefined,
+      diagnostics: [],
+    });
   });
 
   test('take a parsed document as it is, mcpServers and a lock', async () => {
     const openapi = { ...SHOP, note: '${NOT_SET}' };
-    const config = await loadOptions({ mcpServers: { b: { command: 'x', icon: 1 } }, sources: { a: { openapi } }, lock: 'my.lock' });
+    const config = await loadOptions({
+      mcpServers: { b: { command: 'x', icon: 1 } },
+      sources: { a: { openapi } },
+      lock: 'my.lock',
+    });
     expect(idsOf(sourcesOf(config))).toEqual(['a', 'b']);
     expect(sourcesOf(config)[0].upstream.document.data).toBe(openapi);
     expect(dirname(config.lockPath)).toBe(process.cwd());
@@ -276,6 +339,8 @@ describe("the library's options", () => {
   test('refuse a document that holds itself', async () => {
     const openapi = { ...SHOP, self: {} };
     openapi.self = openapi;
-    expect(errorsOf(await loadOptions({ sources: { a: { openapi } } }))).toMatchObject([{ code: 'too-large' }]);
+    expect(errorsOf(await loadOptions({ sources: { a: { openapi } } }))).toMatchObject([
+      { code: 'too-large' },
+    ]);
   });
 });

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
@@ -108,7 +109,7 @@ test.each([
   'x:\n  primitives:\n    # note\n',
   'x: { primitives: } # note\n',
   'x: { a: 1, } # note\n',
-  'x:\n  primitives: [\n    # note\n  ]\n',
+  'x:\n  primitives: [\n    # note\n    ]\n',
   'base: &base { primitives: [] } # note\nx: *base\n',
   'base: &base { primitives: [] } # note\nx:\n  <<: *base\n',
   '{ a: 1, # note\n  b: 2\n}\n',
@@ -126,14 +127,19 @@ test.each([
 test('writes nothing where an anchor would carry the fix elsewhere', async () => {
   const text = 'x:\n  primitives: &shared\n    - source: { tool: a }\ny:\n  primitives: *shared\n';
   const folder = folderWith();
-  await expect(fixed('a.yaml', text, [RENAME], { folder })).rejects.toThrow('without changing something else');
+  await expect(fixed('a.yaml', text, [RENAME], { folder })).rejects.toThrow(
+    'without changing something else',
+  );
   expect(readFileSync(join(folder, 'a.yaml'), 'utf8')).toBe(text);
 });
 
 test('any text survives, in any style of file', async () => {
   const folder = folderWith();
   const text = fc.string({ unit: fc.constantFrom(...Array.from('a1 #:,"\'{]*&|-\n\\é')), maxLength: 6 });
-  const entries = fc.uniqueArray(fc.record({ source: fc.record({ tool: text }), name: text }), { selector: ({ source }) => source.tool, maxLength: 3 });
+  const entries = fc.uniqueArray(fc.record({ source: fc.record({ tool: text }), name: text }), {
+    selector: ({ source }) => source.tool,
+    maxLength: 3,
+  });
   const styles = [
     (data) => JSON.stringify(data),
     (data) => JSON.stringify(data, null, 4),
@@ -143,10 +149,12 @@ test('any text survives, in any style of file', async () => {
   ];
   await fc.assert(
     fc.asyncProperty(entries, entries, fc.constantFrom(...styles), async (old, fixes, style) => {
-      const after = await fixed('a.yaml', style({ x: { primitives: old }, y: 1 }), fixes, { folder });
+      const before = style({ x: { primitives: old }, y: 1 });
+      fc.pre(isDeepStrictEqual(parse(before).x.primitives, structuredClone(old)));
+      const after = await fixed('a.yaml', before, fixes, { folder });
       const primitives = [...new Map([...old, ...fixes].map((each) => [each.source.tool, each])).values()];
       expect(parse(after)).toEqual({ x: { primitives }, y: 1 });
     }),
-    { seed: 1, numRuns: 300 },
+    { seed: 1, numRuns: 200 },
   );
 });

@@ -20,10 +20,9 @@ const TYPES: Record<string, string> = {
   object: 'a map of keys',
   record: 'a map of keys',
 };
-const MISSING = 'is missing';
 
 function describe(issue: z.core.$ZodRawIssue): string | undefined {
-  if (issue.input === undefined) return MISSING;
+  if (issue.input === undefined) return 'is missing';
   if (issue.code === 'invalid_type') {
     const isUnquoted = issue.expected === 'string' && ['number', 'boolean'].includes(typeof issue.input);
     return `must be ${TYPES[issue.expected] ?? issue.expected}${isUnquoted ? '; put it in quotes' : ''}`;
@@ -42,7 +41,8 @@ export const unknownKey: OnUnknown = (key, known, at) => {
   const meant = didYouMean(key, known);
   const hint = meant || `The keys here are: ${known.join(', ')}.`;
   // In `auth: { s3cr3t }`, and with a space missing after the colon, the secret has become a key.
-  if (!meant && at.path?.includes('auth') && !/^[A-Za-z_]{1,16}$/.test(key))
+  const holdsSecrets = at.path?.some((step) => ['auth', 'admin', 'keys'].includes(String(step)));
+  if (/[:=]/.test(key) || (holdsSecrets && !meant && !/^[A-Za-z_]{1,16}$/.test(key)))
     return error('unknown-key', `${dotted(at)} has an unknown key`, at, hint);
   return error(
     'unknown-key',
@@ -80,9 +80,11 @@ export function validate<T>(
     if (issue.code !== 'unrecognized_keys')
       return [error('invalid-setting', `${dotted(place) || 'the file'} ${issue.message}`, place)];
     const known = issue.message.split(' ').filter(Boolean);
-    for (const key of issue.keys)
-      misspelt.add(`${dotted(within(place, nearest(key, known) ?? key))} ${MISSING}`);
+    for (const key of issue.keys) misspelt.add(dotted(within(place, nearest(key, known) ?? key)));
     return issue.keys.map((key) => onUnknown(key, known, place));
   });
-  return { diagnostics: found.filter(({ message }) => !misspelt.has(message)) };
+  // A key that was misspelt is also missing, which would say the same twice.
+  const isEcho = (each: Diagnostic): boolean =>
+    each.code === 'invalid-setting' && misspelt.has(dotted(each.at!));
+  return { diagnostics: found.filter((each) => !isEcho(each)) };
 }

@@ -4,7 +4,7 @@ import { type Diagnostic, type Place, within } from '../../model/diagnostic.ts';
 import type { Json } from '../../model/json.ts';
 import { MAX_SECONDS } from '../schema/values.ts';
 import { type Authentication, scopesIn } from './authentication.ts';
-import { HARMLESS, rateLimit, section, texts, toggle, unsupported } from './settings.ts';
+import { HARMLESS, rateLimit, section, toggle, unsupported } from './settings.ts';
 import { globalShape, HARMLESS_GLOBALS } from './upstream.ts';
 
 const mark = toggle({ ignoreCase: z.boolean().optional() });
@@ -24,8 +24,12 @@ const primitive = section(
 
 const primitives = z.record(z.string(), primitive.nullable()).optional();
 
+const origin = z
+  .string()
+  .regex(/^(?:\*|[^*?]*)$/, 'is not supported by Pegboard with a wildcard inside an origin');
+
 // Which methods and headers a browser may use follows from MCP itself.
-const cors = toggle({ allowedOrigins: texts }, [
+const cors = toggle({ allowedOrigins: z.array(origin).optional() }, [
   'allowedMethods',
   'allowedHeaders',
   'exposedHeaders',
