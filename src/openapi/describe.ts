@@ -6,13 +6,12 @@ const MAX_DESCRIPTION = 1024;
 const READ_ONLY = new Set(['GET', 'HEAD', 'OPTIONS', 'TRACE', 'QUERY']);
 
 /** Cuts at the end of a sentence or a paragraph, or failing that, of a word. */
-function shorten(text: string): string {
-  if (text.length <= MAX_DESCRIPTION) return text;
-  const head = text.slice(0, MAX_DESCRIPTION + 1);
-  const sentences = /^[^]{200,1023}(?:[.!?](?=\s)|。|\S(?=\n\n))/.exec(head);
+export function shorten(text: string, limit = MAX_DESCRIPTION): string {
+  if (text.length <= limit) return text;
+  const sentences = /^[^]{200,}(?:[.!?](?=\s)|。(?=[^])|\S(?=\n\n))/.exec(text.slice(0, limit + 1));
   if (sentences) return sentences[0];
-  const words = /^[^]{200,1022}\S(?=\s)/.exec(head)?.[0];
-  return `${words ?? head.slice(0, MAX_DESCRIPTION - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+  const words = /^[^]{200,}\S(?=\s)/.exec(text.slice(0, limit))?.[0];
+  return `${words ?? text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 }
 
 export function descriptionOf({ raw, method, path }: Operation): string {

@@ -57,6 +57,7 @@ const namedSchemas = memoize((holder: object): Map<string, JsonObject> => {
 });
 
 function decodeKey(token: string): string {
+  if (!/[%~]/.test(token)) return token;
   const decoded = token.replaceAll(/(?:%[\da-f]{2})+/gi, (run) =>
     Buffer.from(run.replaceAll('%', ''), 'hex').toString(),
   );

@@ -1,4 +1,5 @@
 import { canonicalJson } from '../../io/json.ts';
+import { memoize } from '../../io/lazy.ts';
 import { asList, asObject, isList, isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { MAX_DEPTH } from '../../model/limits.ts';
 import { cycleAt, leniently, perDocument, refOf, targetOf } from '../refs.ts';
@@ -43,7 +44,10 @@ function unwrap(document: JsonObject, schema: Json | undefined): Use {
   return { core: ANYTHING, notes, ref };
 }
 
-const both = (a: Json, b: Json): Json => (a === b ? a : { allOf: [a, b] });
+const pairedWith = memoize((a: JsonObject) => memoize((b: JsonObject): JsonObject => ({ allOf: [a, b] })));
+
+/** The same object for the same two, or merging recursive schemas would never come round. */
+const both = (a: JsonObject, b: JsonObject): JsonObject => (a === b ? a : pairedWith(a)(b));
 
 function mergeProperties(earlier: JsonObject, later: JsonObject): JsonObject {
   const merged = new Map(Object.entries(earlier));

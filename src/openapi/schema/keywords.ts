@@ -22,6 +22,7 @@ export const isNullable = (schema: JsonObject): boolean =>
 /** The types that a schema admits. None means any. */
 export function typesOf(schema: JsonObject): string[] {
   const { type } = schema;
+  if (typeof type === 'string' && TYPES.get(type) === type && !isNullable(schema)) return [type];
   const types: string[] = [];
   for (const name of isList(type) ? type : [type]) {
     // In a YAML list, an unquoted `null` is no string.
@@ -109,6 +110,14 @@ const COUNTS = ['Length', 'Items', 'Properties', 'Contains'].map(
   (what) => [`min${what}`, `max${what}`] as const,
 );
 
+const LIMITS = new Set<string>([...BOUNDS, ...COUNTS].flat());
+
+// Most schemas have none, and a look at their few keys is cheaper than a dozen misses.
+function hasLimits(schema: JsonObject): boolean {
+  for (const key in schema) if (LIMITS.has(key)) return true;
+  return false;
+}
+
 /** The constraints of a schema that hold no other schema, valid under both draft-07 and 2020-12. */
 export function constraintsOf(schema: JsonObject, direction: Direction): JsonObject {
   const types = typesOf(schema);
@@ -117,9 +126,11 @@ export function constraintsOf(schema: JsonObject, direction: Direction): JsonObj
   const values = schema['enum'] === undefined ? undefined : enumOf(schema, types);
   if (values) into['enum'] = values;
   if (schema['const'] !== undefined && fits(schema['const'], types)) into['const'] = schema['const'];
-  addBounds(schema, into);
-  addCounts(schema, into);
-  if (schema['uniqueItems'] === true) into['uniqueItems'] = true;
+  if (hasLimits(schema)) {
+    addBounds(schema, into);
+    addCounts(schema, into);
+  }
+  if (schema['uniqueItems'] === true && fits([], types)) into['uniqueItems'] = true;
   // Clients check a result by rules of their own for the rest, and throw where they differ from ours.
   if (direction === 'output') return into;
 
@@ -143,14 +154,12 @@ export const namesIn = (list: Json | undefined): string[] => [
   ...new Set(asList(list).flatMap((name) => (typeof name === 'object' ? [] : String(name)))),
 ];
 
-/** What a schema tells a reader. It constrains nothing, so it is the first thing to be shed. */
-export function notesOf(schema: JsonObject): JsonObject | undefined {
+/** Copies what a schema tells a reader. That constrains nothing, so it is the first thing to be shed. */
+export function addNotes(schema: JsonObject, into: JsonObject): void {
   const { title, description, deprecated, examples } = schema;
-  let notes: JsonObject | undefined;
-  if (typeof title === 'string' && title !== '') (notes ??= {})['title'] = title;
-  if (typeof description === 'string' && description !== '') (notes ??= {})['description'] = description;
-  if (schema['default'] !== undefined) (notes ??= {})['default'] = schema['default'];
-  if (isList(examples)) (notes ??= {})['examples'] = examples;
-  if (deprecated === true) (notes ??= {})['deprecated'] = true;
-  return notes;
+  if (typeof title === 'string' && title !== '') into['title'] = title;
+  if (typeof description === 'string' && description !== '') into['description'] = description;
+  if (schema['default'] !== undefined) into['default'] = schema['default'];
+  if (isList(examples)) into['examples'] = examples;
+  if (deprecated === true) into['deprecated'] = true;
 }

@@ -1,7 +1,7 @@
 import { asList, asObject, isList, isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { perDocument } from '../refs.ts';
 import { branchesOf, flattenLeniently, noteOf, UNIONS, type Use } from './flatten.ts';
-import { constraintsOf, type Direction, isNullable, namesIn, notesOf, portablePattern } from './keywords.ts';
+import { constraintsOf, type Direction, isNullable, namesIn, portablePattern } from './keywords.ts';
 
 /** A schema inside another: `keyword` holds it directly, in a list (`true`), or under a name. */
 export interface Link {
@@ -13,7 +13,7 @@ export interface Link {
 /** One schema, converted once for its document. The schemas inside it are converted when they are reached. */
 export interface Shape {
   readonly constraints: JsonObject;
-  readonly notes?: JsonObject;
+
   readonly links: readonly Link[];
 }
 
@@ -77,8 +77,18 @@ function addLogic(document: JsonObject, schema: JsonObject, add: Add, direction:
   for (const keyword of ['if', 'then', 'else']) if (isObject(schema[keyword])) add(keyword, schema[keyword]);
 }
 
+const SCALARS = new Set<Json | undefined>(['string', 'integer', 'number', 'boolean']);
+const LOGIC = new Set([...UNIONS, 'allOf', 'not', 'if']);
+
+/** Most schemas are scalars with no other schema inside. */
+function isLeaf(schema: JsonObject): boolean {
+  for (const key in schema) if (LOGIC.has(key)) return false;
+  return SCALARS.has(schema['type']);
+}
+
 function convert(document: JsonObject, schema: JsonObject, direction: Direction): Shape {
   const constraints = constraintsOf(schema, direction);
+  if (isLeaf(schema)) return { constraints, links: [] };
   const links: Link[] = [];
   const add: Add = (keyword, child, key) =>
     links.push({ keyword, key, use: flattenLeniently(document, child) });
@@ -106,7 +116,7 @@ function convert(document: JsonObject, schema: JsonObject, direction: Direction)
 
   addItems(schema, constraints, add, direction);
   addLogic(document, schema, add, direction);
-  return { constraints, notes: notesOf(schema), links };
+  return { constraints, links };
 }
 
 /** The shape of a flattened schema. */

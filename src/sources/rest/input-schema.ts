@@ -1,5 +1,6 @@
 import { isObject, type JsonObject } from '../../model/json.ts';
 import type { Argument } from '../../model/source.ts';
+import { shorten } from '../../openapi/describe.ts';
 import type { Operation, Slot } from '../../openapi/model.ts';
 import { flattenLeniently } from '../../openapi/schema/flatten.ts';
 import { typesOf } from '../../openapi/schema/keywords.ts';
@@ -7,15 +8,18 @@ import { publish } from '../../openapi/schema/publish.ts';
 import type { Link } from '../../openapi/schema/shape.ts';
 import type { Api } from './api.ts';
 
+/** A shared parameter repeats its description in hundreds of tools. */
+const MAX_DESCRIPTION = 768;
 const FILE_NOTE = 'Give the content as base64 or as a data: URL.';
 const NEEDED_NOTE = 'Required if any other field of the body is given.';
 
-/** What a caller must know and the schema cannot say. */
-function remarksOn(slot: Slot, { body }: Operation): string[] {
-  const isFile =
-    slot.in === 'body' ? body?.kind === 'bytes' : slot.in === 'field' && body?.files?.has(slot.name);
-  const isConditional = slot.isNeeded && !slot.required && body!.slots.length > 1;
-  return [...(isFile ? [FILE_NOTE] : []), ...(isConditional ? [NEEDED_NOTE] : [])];
+/** The document's words, and what a caller must know that the schema cannot say. */
+function describe(slot: Slot, { body }: Operation): string {
+  let text = shorten(slot.description?.trim() ?? '', MAX_DESCRIPTION);
+  if (slot.in === 'body' ? body!.kind === 'bytes' : slot.in === 'field' && body!.files?.has(slot.name))
+    text += ` ${FILE_NOTE}`;
+  if (slot.isNeeded && !slot.required && body!.slots.length > 1) text += ` ${NEEDED_NOTE}`;
+  return text.trimStart();
 }
 
 /** The published schema of a tool's arguments, which are in the order of their slots. */
@@ -29,8 +33,7 @@ export function inputSchemaOf(
   const links = slots.map((slot, index): Link => {
     const { name, description: override } = args[index]!;
     const { core, notes, ref } = flattenLeniently(document, slot.schema);
-    const description =
-      override ?? [slot.description?.trim() ?? '', ...remarksOn(slot, operation)].join(' ').trim();
+    const description = override ?? describe(slot, operation);
     if (slot.required) required.push(name);
     return {
       keyword: 'properties',
@@ -41,17 +44,11 @@ export function inputSchemaOf(
   const extra = operation.body?.extra;
   if (isObject(extra))
     links.push({ keyword: 'additionalProperties', use: flattenLeniently(document, extra) });
-  const constraints: JsonObject = { type: 'object' };
-  if (slots.length === 0) constraints['properties'] = {};
+  // Properties that are there from the start keep their place before the other keywords.
+  const constraints: JsonObject = { type: 'object', properties: slots.length === 0 ? {} : undefined };
   if (required.length > 0) constraints['required'] = required;
   constraints['additionalProperties'] = extra !== undefined;
-  const { type, properties, ...rest } = publish(
-    document,
-    { constraints, links },
-    'input',
-    upstream.maxSchemaBytes,
-  );
-  return { type, properties, ...rest };
+  return publish(document, { constraints, links }, 'input', upstream.maxSchemaBytes);
 }
 
 /** The fields of Tyk's expanded shape that say where each argument goes. */

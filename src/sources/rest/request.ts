@@ -142,7 +142,9 @@ export function compileRequest(
         const text = simple(value, slot, verbatim);
         if (NOT_IN_HEADER.test(text))
           throw refuse(binding, 'is sent as a header, so it must be one line of Latin-1 text');
-        headers[slot.name.toLowerCase()] = text;
+        const name = slot.name.toLowerCase();
+        if (name === 'cookie') addCookie(headers, text);
+        else headers[name] = text;
       } else if (slot.style === 'querystring') query += (query && '&') + simple(value, slot, escapeAll);
       else {
         addPairs(slot.name, value, slot, (name, text) => {
