@@ -1,26 +1,28 @@
+import type { Call } from '../../model/call.ts';
 import type { Credentials } from '../../model/credentials.ts';
 import { messageOf } from '../../model/diagnostic.ts';
 import { asList, asObject, asText, type JsonObject } from '../../model/json.ts';
-import {
-  IMPLEMENTATION,
+import { RpcError } from '../../model/rpc-error.ts';
+import { IMPLEMENTATION,
   LATEST_LEGACY_VERSION,
   LEGACY_VERSIONS,
   MODERN_VERSION,
 } from '../../protocol/codec.ts';
 import { LEGACY } from '../../protocol/legacy.ts';
-import { isRequest, type Message, type Notification, quote, type Response } from '../../protocol/message.ts';
-import { writeNotification, writeRequest } from '../../protocol/message.ts';
+import { type Id, isRequest, type Message, type Notification, quote, type Response, writeNotification, writeRequest } from '../../protocol/message.ts';
 import { SUBSCRIPTION_ID } from '../../protocol/meta.ts';
 import { MODERN } from '../../protocol/modern.ts';
 import { cancelled, Failure, toFailure } from './failure.ts';
-import { readMessages } from './incoming.ts';
-import { guessId, type Link, type Peer } from './link.ts';
+import { guessId, readMessages } from './incoming.ts';
+import type { Link, Peer } from './link.ts';
 import { answerQuestion, paramsOf, relayLog, relayProgress, SHARED_CAPABILITIES } from './relay.ts';
 import { type Outgoing, type Pending, Requests } from './requests.ts';
 import type { Task } from './retry.ts';
 
 /** Seconds. A short timeout is meant for calls, and should not keep a server from starting. */
 const LEAST_OWN_TIMEOUT = 30;
+/** A server that answers with these is up. */
+const TURNED_AWAY = new Set<number | undefined>([403, 429]);
 const UNCANCELLABLE = new Set(['initialize', 'server/discover']);
 
 export interface Settings {
@@ -50,7 +52,9 @@ export class Connection implements Peer {
   readonly #settings: Settings;
   readonly #requests = new Requests((pending, failure) => this.#giveUp(pending, failure));
   #declared = SHARED_CAPABILITIES;
-  #verbose: Promise<unknown> | undefined;
+  #opening: Promise<void> | undefined;
+#verbose: Promise<unknown> | undefined;
+#heard = 0;
   #onEnd!: (failure: Failure) => void;
   #closed: Promise<void> | undefined;
 
@@ -90,6 +94,27 @@ export class Connection implements Peer {
     await this.link.listen?.();
   }
 
+  /** Starts the legacy handshake. Calls may be made at once, and wait for it under their own deadlines. */
+  open(capabilities: JsonObject): void {
+    this.#opening = this.initialize(capabilities).then(
+      () => (this.#opening = undefined),
+      (error) => this.lose(toFailure(error)),
+    );
+  }
+
+  /** Asks whether the server is still there, and ends the connection if it is not. */
+  async check(): Promise<void> {
+    const heard = this.#heard;
+    try {
+      await (this.isModern ? this.discover() : this.request({ method: 'ping', params: {} }));
+    } catch (error) {
+      const failure = toFailure(error);
+      if (error instanceof RpcError && !this.isModern) return;
+      const isThere = failure.kind === 'timeout' ? this.#heard > heard : TURNED_AWAY.has(failure.status);
+      if (!isThere) this.lose(failure);
+    }
+  }
+
   async renew(): Promise<void> {
     try {
       await this.initialize();
@@ -101,15 +126,22 @@ export class Connection implements Peer {
 
   /** Rejects with the server's RpcError, or with a Failure. `task` calls one of the gateway's own requests off. */
   request(outgoing: Outgoing, task?: Task): Promise<JsonObject> {
-    if (outgoing.call?.logLevel === undefined || this.isModern || !this.capabilities.logging) {
-      return this.#send(outgoing, task);
-    }
-    // A legacy server has one level for everybody, so it sends all and each call gets what it asked for.
-    this.#verbose ??= this.#send({ method: 'logging/setLevel', params: { level: 'debug' } }).catch(() => {});
-    return this.#verbose.then(() => this.#send(outgoing));
+    const { call } = outgoing;
+    if (this.failure) return Promise.reject(new Failure('unreachable', this.failure.message, this.failure));
+    if (call?.isCancelled) return Promise.reject(cancelled());
+    const { timeout } = this.#settings;
+    const seconds = call ? (call.timeout ?? timeout) : (outgoing.timeout ?? Math.max(timeout, LEAST_OWN_TIMEOUT));
+    const pending = this.#requests.add(outgoing, this.isModern ? MODERN : LEGACY, seconds);
+    const cancel = (): void => this.#giveUp(pending, cancelled());
+    if (call) call.onCancel = cancel;
+    if (task) task.abort = cancel;
+    if (call && (this.#opening || this.#needsLevel(call))) void this.#sendWhenReady(pending, call);
+    else this.#send(pending);
+    return pending.answer;
   }
 
   receive(text: string, origin?: Pending): void {
+  this.#heard++;
     let messages: Message[];
     try {
       messages = readMessages(text, this.#settings.secrets, origin?.outgoing.call);
@@ -127,7 +159,7 @@ export class Connection implements Peer {
     }
   }
 
-  fail(id: number, failure: Failure): void {
+  fail(id: Id | null, failure: Failure): void {
     this.#requests.fail(id, failure);
   }
 
@@ -138,7 +170,7 @@ export class Connection implements Peer {
   /** Fails every open request at once, and resolves when the link is gone. */
   close(failure = new Failure('lost', 'the connection was closed')): Promise<void> {
     this.failure ??= failure;
-    this.#requests.failAll(new Failure('lost', failure.message, failure));
+    this.#requests.failAll(failure);
     this.#onEnd(failure);
     return (this.#closed ??= this.link.close());
   }
@@ -148,27 +180,31 @@ export class Connection implements Peer {
     this.instructions = asText(instructions);
   }
 
-  #send(outgoing: Outgoing, task?: Task): Promise<JsonObject> {
-    const { call } = outgoing;
-    if (this.failure) return Promise.reject(new Failure('unreachable', this.failure.message, this.failure));
-    if (call?.isCancelled) return Promise.reject(cancelled());
-    const { timeout } = this.#settings;
-    const seconds = call
-      ? (call.timeout ?? timeout)
-      : (outgoing.timeout ?? Math.max(timeout, LEAST_OWN_TIMEOUT));
-    const pending = this.#requests.add(outgoing, this.isModern ? MODERN : LEGACY, seconds);
-    const cancel = (): void => this.#giveUp(pending, cancelled());
-    if (call) call.onCancel = cancel;
-    if (task) task.abort = cancel;
-    this.link.send(writeRequest(pending.id, outgoing.method, paramsOf(pending)), pending);
-    return pending.answer;
+  #needsLevel(call: Call): boolean {
+    return call.logLevel !== undefined && !this.isModern && this.capabilities.logging !== undefined;
+  }
+
+  async #sendWhenReady(pending: Pending, call: Call): Promise<void> {
+    await this.#opening;
+    if (this.#needsLevel(call)) {
+      // A legacy server has one level for everybody, so it sends all and each client gets what it asked for.
+      const params = { level: 'debug' };
+      await (this.#verbose ??= this.request({ method: 'logging/setLevel', params }).catch(() => {}));
+    }
+    if (!pending.isOver) this.#send(pending);
+  }
+
+  #send(pending: Pending): void {
+    pending.isSent = true;
+    this.link.send(writeRequest(pending.id, pending.outgoing.method, paramsOf(pending)), pending);
   }
 
   #giveUp(pending: Pending, failure: Failure): void {
     if (pending.isOver) return;
     const { method, call } = pending.outgoing;
     this.fail(pending.id, failure);
-    if (call && !this.isModern) this.#requests.keepInMind(pending);
+    if (!pending.isSent) return;
+if (call && !this.isModern) this.#requests.keepInMind(pending);
     // Over modern HTTP, closing the stream has said it.
     if (UNCANCELLABLE.has(method) || (this.isModern && this.link.transport === 'http')) return;
     const params = { requestId: pending.id, reason: failure.message };
@@ -177,10 +213,9 @@ export class Connection implements Peer {
 
   #settle({ id, result, error }: Response, text: string, origin?: Pending): void {
     // A request's own stream can answer no other request.
-    const pending = this.#requests.take(
-      origin && (error || id === origin.id) ? origin.id : origin ? undefined : id,
-    );
-    if (!pending) return;
+    if (origin && !error && id !== origin.id) return;
+const pending = this.#requests.take(origin?.id ?? id);
+if (!pending) return;
     const { method, call } = pending.outgoing;
     if (call) call.replyBytes = Buffer.byteLength(text);
     if (error) pending.reject(pending.codec.readError(method, error));

@@ -1,7 +1,7 @@
 import type { Call } from '../../model/call.ts';
 import type { Credentials } from '../../model/credentials.ts';
 import { isList, isObject, type Json } from '../../model/json.ts';
-import { asMessage, type Message, parseMessage } from '../../protocol/message.ts';
+import { asMessage, type Id, leadingId, type Message, parseMessage, trailingId } from '../../protocol/message.ts';
 
 function maskStrings(value: Json, mask: (text: string) => string): Json {
   if (typeof value === 'string') return mask(value);
@@ -22,4 +22,10 @@ export function readMessages(text: string, secrets: Pick<Credentials, 'mask'>, c
   // Masking the text itself could break its syntax, so that only tells whether there is anything to hide.
   if (secrets.mask(text, call) !== text) value = maskStrings(value, (part) => secrets.mask(part, call));
   return isList(value) ? value.map(asMessage) : [asMessage(value)];
+}
+
+/** The id of a response that cannot be read. A server's own requests have ids too, which mean nothing here. */
+export function guessId(text: string): Id | null {
+  const [start, end] = [text.slice(0, 256), text.slice(-256)];
+  return /^[^{]*\{[^{]*"method"/.test(start) ? null : (leadingId(Buffer.from(start)) ?? trailingId(Buffer.from(end)));
 }

@@ -1,4 +1,5 @@
 import type { Call } from '../../model/call.ts';
+import type { Id } from '../../protocol/message.ts';
 import type { Failure } from './failure.ts';
 import type { Pending } from './requests.ts';
 
@@ -9,7 +10,7 @@ export interface Peer {
   /** Takes a message or a batch. `origin` is the request on whose stream it came, where the transport tells. */
   receive(text: string, origin?: Pending): void;
   /** Fails one request, if it is still open. */
-  fail(id: number, failure: Failure): void;
+  fail(id: Id | null, failure: Failure): void;
   /** The link has ended for good. */
   lose(failure: Failure): void;
   /** Shakes hands again, because the server has forgotten its session. */
@@ -36,10 +37,3 @@ export interface Link {
   close(): Promise<void>;
 }
 
-const ID_FIRST =
-  /^\s*\{\s*(?:"jsonrpc"\s*:\s*"2.0"\s*,\s*)?"id"\s*:\s*(\d+)\s*,\s*"(?:result|error|jsonrpc)"/;
-const ID_LAST = /"id"\s*:\s*(\d+)\s*(?:,\s*"jsonrpc"\s*:\s*"2.0"\s*)?\}\s*$/;
-
-/** The id of a response that cannot be parsed, from either end of its text. NaN if it is at neither. */
-export const guessId = (text: string): number =>
-  Number((ID_FIRST.exec(text.slice(0, 256)) ?? ID_LAST.exec(text.slice(-256)))?.[1]);

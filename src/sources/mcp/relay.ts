@@ -9,12 +9,7 @@ import type { Pending, Requests } from './requests.ts';
 
 // What passes between a server and the one client whose call it is working on.
 
-/** The capability that a client needs for each question. */
-const NEEDS = new Map([
-  ['elicitation/create', 'elicitation'],
-  ['sampling/createMessage', 'sampling'],
-  ['roots/list', 'roots'],
-]);
+const QUESTIONS = new Set(['elicitation/create', 'sampling/createMessage', 'roots/list']);
 
 /** What a connection declares that many clients share. */
 export const SHARED_CAPABILITIES: JsonObject = { elicitation: {}, sampling: {}, roots: {} };
@@ -59,10 +54,9 @@ export function relayLog(requests: Requests, params: JsonObject, version?: strin
 
 function ask({ method, params = {} }: Request, call: Call | undefined): Promise<JsonObject> | JsonObject {
   if (method === 'ping') return {};
-  const need = NEEDS.get(method);
-  if (!need) throw new RpcError(METHOD_NOT_FOUND, 'Method not found');
+  if (!QUESTIONS.has(method)) throw new RpcError(METHOD_NOT_FOUND, 'Method not found');
   if (!call) throw new RpcError(INTERNAL_ERROR, 'The gateway cannot tell which client this question is for.');
-  if (!call.ask || !call.capabilities?.[need]) {
+  if (!call.ask) {
     throw new RpcError(METHOD_NOT_FOUND, `The client cannot answer ${method}.`);
   }
   return call.ask(method, params);

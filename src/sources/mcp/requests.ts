@@ -31,10 +31,11 @@ export class Pending implements Task {
   readonly answer: Promise<JsonObject>;
   resolve!: (result: JsonObject) => void;
   reject!: (error: Error) => void;
-  readonly sentAt = performance.now();
-  heardAt = this.sentAt;
+  readonly madeAt = performance.now();
+  heardAt = this.madeAt;
   /** The server's questions that are with the client. */
   questions = 0;
+  isSent = false;
   isOver = false;
   abort: (() => void) | undefined;
 
@@ -52,7 +53,7 @@ export class Pending implements Task {
   get deadline(): number {
     if (this.isOver) return this.heardAt + AFTERMATH_MS;
     const patience = this.timeout * 1000;
-    const limit = this.sentAt + Math.max(LONGEST_CALL_MS, patience);
+    const limit = this.madeAt + Math.max(LONGEST_CALL_MS, patience);
     return this.questions > 0 ? limit : Math.min(this.heardAt + patience, limit);
   }
 }
@@ -127,7 +128,9 @@ export class Requests {
 
   failAll(failure: Failure): void {
     clearTimeout(this.#timer);
-    for (const id of this.#byId.keys()) this.fail(id, failure);
+    const as = (kind: Failure['kind']): Failure => new Failure(kind, failure.message, failure);
+    const [sent, unsent] = [as('lost'), failure.kind === 'lost' ? as('unreachable') : failure];
+    for (const { id, isSent } of this.#byId.values()) this.fail(id, isSent ? sent : unsent);
   }
 
   #wakeBy(deadline: number): void {
@@ -145,7 +148,7 @@ export class Requests {
       if (pending.deadline > now) this.#wakeBy(pending.deadline);
       else if (pending.isOver) this.#byId.delete(pending.id);
       else {
-        const seconds = Number(((pending.deadline - pending.sentAt) / 1000).toFixed(1));
+        const seconds = Number(((pending.deadline - pending.madeAt) / 1000).toFixed(1));
         this.#onTimeout(pending, new Failure('timeout', `it timed out after ${seconds} s`));
       }
     }

@@ -55,15 +55,17 @@ export function keepOpen(
   onGap: () => void,
 ): Promise<void> {
   const backoff = createBackoff();
-  async function run(onOpen: () => void): Promise<void> {
-    for (; !task.isOver; onOpen = onGap) {
+  async function run(onSettled: () => void): Promise<void> {
+    for (let onOpen = onSettled; !task.isOver; onOpen = onGap) {
       const since = performance.now();
-      if (!(await hold(onOpen))) return;
+      const isWanted = await hold(onOpen);
+      onSettled();
+      if (!isWanted) return;
       await pause(backoff(performance.now() - since));
     }
   }
   return new Promise((resolve) => {
     setTimeout(resolve, OPENING_MS).unref();
-    void run(resolve).then(resolve);
+    void run(resolve);
   });
 }

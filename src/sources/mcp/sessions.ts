@@ -3,37 +3,29 @@ import { isSecretName } from '../../model/credentials.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { RemoteUpstream } from '../../model/upstream.ts';
 import type { Connection } from './connection.ts';
-import { cancelled, Failure, toFailure } from './failure.ts';
+import { Failure } from './failure.ts';
 import { carriedCapabilities, SHARED_CAPABILITIES } from './relay.ts';
 import type { Outgoing } from './requests.ts';
 
-export const MAX_SESSIONS = 1000;
-export const IDLE_MS = 30 * 60_000;
+const MAX_SESSIONS = 1000;
+const IDLE_MS = 30 * 60_000;
 const SWEEP_MS = 60_000;
 
 type Key = ClientSession | string;
 
 interface Session {
   readonly connection: Connection;
-  /** Until the handshake is done. */
-  opening: Promise<void> | undefined;
   /** The identity of the latest call, without the rest of it. */
   readonly owner: { caller: Call['caller']; headers: Call['headers'] };
   calls: number;
   usedAt: number;
 }
 
-/** Lets a call that is cancelled stop waiting for something that others wait for too. */
-const unlessCancelled = (wait: Promise<void>, call: Call): Promise<void> =>
-  new Promise((resolve, reject) => {
-    call.onCancel = () => reject(cancelled());
-    wait.then(resolve, (error) => reject(toFailure(error)));
-  });
-
 /** The sessions that calls have with a server which may keep state in them, so that no caller meets another's. */
 export class Sessions {
   readonly #byKey = new Map<Key, Session>();
-  readonly #watched = new WeakSet<ClientSession>();
+  readonly #closing = new Set<Promise<unknown>>();
+readonly #watched = new WeakSet<ClientSession>();
   readonly #isPerClient: boolean;
   readonly #identityHeaders: readonly string[];
   readonly #open: (owner: () => Call) => Connection;
@@ -53,7 +45,6 @@ export class Sessions {
     session.owner.headers = call.headers;
     session.calls++;
     try {
-      if (session.opening) await unlessCancelled(session.opening, call);
       return await session.connection.request(outgoing);
     } finally {
       session.calls--;
@@ -63,7 +54,8 @@ export class Sessions {
 
   async close(failure: Failure): Promise<void> {
     clearInterval(this.#sweeper);
-    await Promise.all([...this.#byKey.keys()].map((key) => this.#end(key, failure)));
+    for (const key of this.#byKey.keys()) this.#end(key, failure);
+await Promise.all(this.#closing);
   }
 
   #keyOf({ session, caller, headers }: Call): Key {
@@ -73,22 +65,16 @@ export class Sessions {
   }
 
   #add(key: Key, call: Call): Session {
-    void this.#end(key);
+    this.#end(key);
     if (this.#byKey.size >= MAX_SESSIONS) this.#makeRoom();
     const owner = { caller: call.caller, headers: call.headers };
     const connection = this.#open(() => owner);
-    const opening = connection.initialize(
-      typeof key === 'string' ? SHARED_CAPABILITIES : carriedCapabilities(call),
-    );
-    const session: Session = { connection, opening, owner, calls: 0, usedAt: performance.now() };
-    opening.then(
-      () => (session.opening = undefined),
-      (error) => connection.lose(toFailure(error)),
-    );
-    this.#byKey.set(key, session);
+    connection.open(typeof key === 'string' ? SHARED_CAPABILITIES : carriedCapabilities(call));
+const session = { connection, owner, calls: 0, usedAt: performance.now() };
+this.#byKey.set(key, session);
     if (typeof key !== 'string' && !this.#watched.has(key)) {
       this.#watched.add(key);
-      key.onEnd(() => void this.#end(key));
+      key.onEnd(() => this.#end(key));
     }
     return session;
   }
@@ -96,18 +82,20 @@ export class Sessions {
   #makeRoom(): void {
     const idle = [...this.#byKey].filter(([, { calls }]) => calls === 0);
     if (idle.length === 0) throw new Failure('refused', `all ${MAX_SESSIONS} sessions with it are in use`);
-    void this.#end(idle.reduce((a, b) => (a[1].usedAt <= b[1].usedAt ? a : b))[0]);
+    this.#end(idle.reduce((a, b) => (a[1].usedAt <= b[1].usedAt ? a : b))[0]);
   }
 
   #sweep(): void {
     const limit = performance.now() - IDLE_MS;
     for (const [key, { calls, usedAt }] of this.#byKey)
-      if (calls === 0 && usedAt <= limit) void this.#end(key);
+      if (calls === 0 && usedAt <= limit) this.#end(key);
   }
 
-  async #end(key: Key, failure?: Failure): Promise<void> {
+  #end(key: Key, failure?: Failure): void {
     const session = this.#byKey.get(key);
+    if (!session) return;
     this.#byKey.delete(key);
-    await session?.connection.close(failure);
+    const closing: Promise<unknown> = session.connection.close(failure).then(() => this.#closing.delete(closing));
+    this.#closing.add(closing);
   }
 }

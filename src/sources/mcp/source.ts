@@ -34,7 +34,7 @@ class McpSource implements Source {
   #main: Connection | undefined;
   #sessions: Sessions | undefined;
   #onStarted!: () => void;
-  #isChecking = false;
+  #checking: Promise<void> | undefined;
   #isClosed = false;
 
   readonly #events: Settings['events'] = {
@@ -45,7 +45,7 @@ class McpSource implements Source {
           KINDS.filter((kind) => method === `notifications/${LISTS[kind].feature}/list_changed`),
         );
     },
-    onDoubt: () => void this.#check(),
+    onDoubt: () => this.#check(),
     onGap: () => this.#listing.refresh(KINDS),
     onRenewed: () => {
       this.#subscriptions.attach(this.#main!);
@@ -115,7 +115,7 @@ class McpSource implements Source {
     if (isForClient(error)) throw error;
     // The tool's schema may have new headers.
     if (error instanceof RpcError && error.code === HEADER_MISMATCH) this.#listing.refresh(['tools']);
-    if (toFailure(error).kind !== 'cancelled') void this.#check();
+    if (toFailure(error).kind !== 'cancelled') this.#check();
     return explain(this.#id, error);
   }
 
@@ -182,19 +182,10 @@ class McpSource implements Source {
     for (const listener of this.#listeners) listener();
   }
 
-  /** Asks whether the server is still there, so that one call's bad luck does not fail everyone's. */
-  async #check(): Promise<void> {
-    const main = this.#main;
-    if (this.#isChecking || this.health.state !== 'up' || !main) return;
-    this.#isChecking = true;
-    try {
-      await (main.isModern ? main.discover() : main.request({ method: 'ping', params: {} }));
-    } catch (error) {
-      const isThere =
-        error instanceof RpcError ? !main.isModern : [403, 429].includes(toFailure(error).status ?? 0);
-      if (!isThere) main.lose(toFailure(error));
-    }
-    this.#isChecking = false;
+  /** Only a failed check takes the source down, so that one call's bad luck does not fail everyone's. */
+  #check(): void {
+    if (this.health.state !== 'up') return;
+    this.#checking ??= this.#main?.check().then(() => (this.#checking = undefined));
   }
 }
 

@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import { MAX_MESSAGE_BYTES } from '../../model/limits.ts';
 import type { StdioUpstream } from '../../model/upstream.ts';
 import { createLineWriter, readLines } from '../../protocol/lines.ts';
+import { leadingId, trailingId } from '../../protocol/message.ts';
 import { startChild } from './child.ts';
 import { Failure, tooLarge } from './failure.ts';
-import { guessId, type Link, type Peer } from './link.ts';
+import type { Link, Peer } from './link.ts';
 
 /** What may wait for a child that does not read. */
 const MAX_UNREAD_BYTES = 4 * MAX_MESSAGE_BYTES;
@@ -44,8 +45,7 @@ export function openStdioLink(upstream: StdioUpstream, print: (line: string) => 
     if (/^\s*(?:\{|\[\s*\{)/.test(text)) peer.receive(text);
     else print(text);
   }
-  const onTooLarge = (edge: Buffer): void => peer.fail(guessId(edge.toString()), tooLarge());
-  readLines(child.stdout, onLine, onTooLarge);
+  readLines(child.stdout, onLine, (start) => peer.fail(leadingId(start), tooLarge()), (end) => peer.fail(trailingId(end), tooLarge()));
   readLines(
     child.stderr,
     (line) => print(line.toString()),
