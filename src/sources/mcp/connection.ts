@@ -3,13 +3,23 @@ import type { Credentials } from '../../model/credentials.ts';
 import { messageOf } from '../../model/diagnostic.ts';
 import { asList, asObject, asText, type JsonObject } from '../../model/json.ts';
 import { RpcError } from '../../model/rpc-error.ts';
-import { IMPLEMENTATION,
+import {
+  IMPLEMENTATION,
   LATEST_LEGACY_VERSION,
   LEGACY_VERSIONS,
   MODERN_VERSION,
 } from '../../protocol/codec.ts';
 import { LEGACY } from '../../protocol/legacy.ts';
-import { type Id, isRequest, type Message, type Notification, quote, type Response, writeNotification, writeRequest } from '../../protocol/message.ts';
+import {
+  type Id,
+  isRequest,
+  type Message,
+  type Notification,
+  quote,
+  type Response,
+  writeNotification,
+  writeRequest,
+} from '../../protocol/message.ts';
 import { SUBSCRIPTION_ID } from '../../protocol/meta.ts';
 import { MODERN } from '../../protocol/modern.ts';
 import { cancelled, Failure, toFailure } from './failure.ts';
@@ -53,8 +63,8 @@ export class Connection implements Peer {
   readonly #requests = new Requests((pending, failure) => this.#giveUp(pending, failure));
   #declared = SHARED_CAPABILITIES;
   #opening: Promise<void> | undefined;
-#verbose: Promise<unknown> | undefined;
-#heard = 0;
+  #verbose: Promise<unknown> | undefined;
+  #heard = 0;
   #onEnd!: (failure: Failure) => void;
   #closed: Promise<void> | undefined;
 
@@ -130,7 +140,9 @@ export class Connection implements Peer {
     if (this.failure) return Promise.reject(new Failure('unreachable', this.failure.message, this.failure));
     if (call?.isCancelled) return Promise.reject(cancelled());
     const { timeout } = this.#settings;
-    const seconds = call ? (call.timeout ?? timeout) : (outgoing.timeout ?? Math.max(timeout, LEAST_OWN_TIMEOUT));
+    const seconds = call
+      ? (call.timeout ?? timeout)
+      : (outgoing.timeout ?? Math.max(timeout, LEAST_OWN_TIMEOUT));
     const pending = this.#requests.add(outgoing, this.isModern ? MODERN : LEGACY, seconds);
     const cancel = (): void => this.#giveUp(pending, cancelled());
     if (call) call.onCancel = cancel;
@@ -141,7 +153,7 @@ export class Connection implements Peer {
   }
 
   receive(text: string, origin?: Pending): void {
-  this.#heard++;
+    this.#heard++;
     let messages: Message[];
     try {
       messages = readMessages(text, this.#settings.secrets, origin?.outgoing.call);
@@ -204,7 +216,7 @@ export class Connection implements Peer {
     const { method, call } = pending.outgoing;
     this.fail(pending.id, failure);
     if (!pending.isSent) return;
-if (call && !this.isModern) this.#requests.keepInMind(pending);
+    if (call && !this.isModern) this.#requests.keepInMind(pending);
     // Over modern HTTP, closing the stream has said it.
     if (UNCANCELLABLE.has(method) || (this.isModern && this.link.transport === 'http')) return;
     const params = { requestId: pending.id, reason: failure.message };
@@ -214,8 +226,8 @@ if (call && !this.isModern) this.#requests.keepInMind(pending);
   #settle({ id, result, error }: Response, text: string, origin?: Pending): void {
     // A request's own stream can answer no other request.
     if (origin && !error && id !== origin.id) return;
-const pending = this.#requests.take(origin?.id ?? id);
-if (!pending) return;
+    const pending = this.#requests.take(origin?.id ?? id);
+    if (!pending) return;
     const { method, call } = pending.outgoing;
     if (call) call.replyBytes = Buffer.byteLength(text);
     if (error) pending.reject(pending.codec.readError(method, error));

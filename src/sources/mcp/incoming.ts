@@ -1,7 +1,14 @@
 import type { Call } from '../../model/call.ts';
 import type { Credentials } from '../../model/credentials.ts';
 import { isList, isObject, type Json } from '../../model/json.ts';
-import { asMessage, type Id, leadingId, type Message, parseMessage, trailingId } from '../../protocol/message.ts';
+import {
+  asMessage,
+  type Id,
+  leadingId,
+  type Message,
+  parseMessage,
+  trailingId,
+} from '../../protocol/message.ts';
 
 function maskStrings(value: Json, mask: (text: string) => string): Json {
   if (typeof value === 'string') return mask(value);
@@ -27,5 +34,7 @@ export function readMessages(text: string, secrets: Pick<Credentials, 'mask'>, c
 /** The id of a response that cannot be read. A server's own requests have ids too, which mean nothing here. */
 export function guessId(text: string): Id | null {
   const [start, end] = [text.slice(0, 256), text.slice(-256)];
-  return /^[^{]*\{[^{]*"method"/.test(start) ? null : (leadingId(Buffer.from(start)) ?? trailingId(Buffer.from(end)));
+  return /^[^{]*\{[^{]*"method"/.test(start)
+    ? null
+    : (leadingId(Buffer.from(start)) ?? trailingId(Buffer.from(end)));
 }

@@ -36,4 +36,3 @@ export interface Link {
   listen?(): Promise<void>;
   close(): Promise<void>;
 }
-

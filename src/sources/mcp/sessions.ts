@@ -25,7 +25,7 @@ interface Session {
 export class Sessions {
   readonly #byKey = new Map<Key, Session>();
   readonly #closing = new Set<Promise<unknown>>();
-readonly #watched = new WeakSet<ClientSession>();
+  readonly #watched = new WeakSet<ClientSession>();
   readonly #isPerClient: boolean;
   readonly #identityHeaders: readonly string[];
   readonly #open: (owner: () => Call) => Connection;
@@ -55,7 +55,7 @@ readonly #watched = new WeakSet<ClientSession>();
   async close(failure: Failure): Promise<void> {
     clearInterval(this.#sweeper);
     for (const key of this.#byKey.keys()) this.#end(key, failure);
-await Promise.all(this.#closing);
+    await Promise.all(this.#closing);
   }
 
   #keyOf({ session, caller, headers }: Call): Key {
@@ -70,8 +70,8 @@ await Promise.all(this.#closing);
     const owner = { caller: call.caller, headers: call.headers };
     const connection = this.#open(() => owner);
     connection.open(typeof key === 'string' ? SHARED_CAPABILITIES : carriedCapabilities(call));
-const session = { connection, owner, calls: 0, usedAt: performance.now() };
-this.#byKey.set(key, session);
+    const session = { connection, owner, calls: 0, usedAt: performance.now() };
+    this.#byKey.set(key, session);
     if (typeof key !== 'string' && !this.#watched.has(key)) {
       this.#watched.add(key);
       key.onEnd(() => this.#end(key));
@@ -87,15 +87,16 @@ this.#byKey.set(key, session);
 
   #sweep(): void {
     const limit = performance.now() - IDLE_MS;
-    for (const [key, { calls, usedAt }] of this.#byKey)
-      if (calls === 0 && usedAt <= limit) this.#end(key);
+    for (const [key, { calls, usedAt }] of this.#byKey) if (calls === 0 && usedAt <= limit) this.#end(key);
   }
 
   #end(key: Key, failure?: Failure): void {
     const session = this.#byKey.get(key);
     if (!session) return;
     this.#byKey.delete(key);
-    const closing: Promise<unknown> = session.connection.close(failure).then(() => this.#closing.delete(closing));
+    const closing: Promise<unknown> = session.connection
+      .close(failure)
+      .then(() => this.#closing.delete(closing));
     this.#closing.add(closing);
   }
 }

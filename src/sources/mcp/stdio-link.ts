@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { MAX_MESSAGE_BYTES } from '../../model/limits.ts';
 import type { StdioUpstream } from '../../model/upstream.ts';
 import { createLineWriter, readLines } from '../../protocol/lines.ts';
-import { leadingId, trailingId } from '../../protocol/message.ts';
 import { startChild } from './child.ts';
 import { Failure, tooLarge } from './failure.ts';
+import { guessId } from './incoming.ts';
 import type { Link, Peer } from './link.ts';
 
 /** What may wait for a child that does not read. */
@@ -45,7 +45,13 @@ export function openStdioLink(upstream: StdioUpstream, print: (line: string) => 
     if (/^\s*(?:\{|\[\s*\{)/.test(text)) peer.receive(text);
     else print(text);
   }
-  readLines(child.stdout, onLine, (start) => peer.fail(leadingId(start), tooLarge()), (end) => peer.fail(trailingId(end), tooLarge()));
+  let head = '';
+  readLines(
+    child.stdout,
+    onLine,
+    (start) => peer.fail(guessId((head = start.toString())), tooLarge()),
+    (end) => peer.fail(guessId(head + end.toString()), tooLarge()),
+  );
   readLines(
     child.stderr,
     (line) => print(line.toString()),

@@ -61,7 +61,7 @@ export function createHandlers() {
       }
       // The official clients drop progress that reaches them in one read with the result.
       await new Promise((resolve) => setTimeout(resolve, 200));
-      return say('done');
+      return say(`done with ${text}`);
     },
     ask: ({ kind, text }, peer) => peer.ask(QUESTIONS[kind](text), (answer) => say(JSON.stringify(answer))),
     async wait(_, peer) {

@@ -1,0 +1,141 @@
+import { createHash } from 'node:crypto';
+import { describe, expect, test } from 'vitest';
+import {
+  answering,
+  gatewayOf,
+  handMade,
+  jsonFrom,
+  noticesOf,
+  post,
+  rawSession,
+  run,
+  scripted,
+  sdkServer,
+  textFrom,
+} from './support.ts';
+
+const MODERN = {
+  'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+  'io.modelcontextprotocol/clientCapabilities': {},
+};
+const messagesIn = (text) => text.match(/\{.*\}/g).map((line) => JSON.parse(line));
+
+test.each([
+  ['legacy', 'stdio'],
+  ['legacy', 'http'],
+  ['modern', 'http'],
+])(
+  '200 clients with the same id and progress token each get their own, from a %s server on %s',
+  async (era, transport) => {
+    const { url } = await gatewayOf({ one: (await sdkServer(era, transport)).entry });
+    const headers = { 'mcp-protocol-version': '2026-07-28', 'mcp-method': 'tools/call', 'mcp-name': 'work' };
+    const clients = await Promise.all(
+      Array.from({ length: 200 }, async (_, index) =>
+        index % 2
+          ? { send: await rawSession(url) }
+          : { send: (body) => post(url, body, headers), claims: MODERN },
+      ),
+    );
+    const replies = clients.map(async ({ send, claims }, index) => {
+      const text = `client ${index}`;
+      const params = { name: 'work', arguments: { text }, _meta: { progressToken: 1, ...claims } };
+      const messages = messagesIn((await send({ id: 1, method: 'tools/call', params })).text);
+      const paramsOf = (method) =>
+        messages.filter((message) => message.method === method).map((message) => message.params);
+      expect(messages.at(-1)).toMatchObject({ id: 1, result: { content: [{ text: `done with ${text}` }] } });
+      expect(paramsOf('notifications/progress')).toMatchObject([
+        { progressToken: 1, message: text },
+        { progressToken: 1, message: text },
+      ]);
+      for (const { data } of paramsOf('notifications/message'))
+        expect(data.endsWith(` of ${text}`)).toBe(true);
+    });
+    await Promise.all(replies);
+  },
+);
+
+describe('a question on a shared channel', () => {
+  async function setUp() {
+    const gateway = await gatewayOf({ one: scripted() });
+    const [ann, bob] = await Promise.all(
+      ['ann', 'bob'].map((name) => gateway.connect('legacy', answering('legacy', name))),
+    );
+    return { gateway, ann, bob };
+  }
+
+  test("goes to the client while all open calls are its own, and to nobody once another's is open", async () => {
+    const { ann, bob } = await setUp();
+    const [heardByAnn, heardByBob] = [noticesOf(ann), noticesOf(bob)];
+    const held = run(ann, 'hold');
+    await expect.poll(() => textFrom(ann, 'received')).toContain('hold');
+    expect(await jsonFrom(ann, 'ask')).toMatchObject({ content: { reply: 'ann to ?' } });
+    expect(await textFrom(bob, 'ask')).toContain('cannot tell which client');
+    await run(ann, 'release');
+    await held;
+    expect(await jsonFrom(bob, 'ask')).toMatchObject({ content: { reply: 'bob to ?' } });
+    expect([heardByAnn('message').length, heardByBob('message').length]).toEqual([1, 1]);
+  });
+
+  test('is refused for a client that cannot answer it, while a ping is answered', async () => {
+    const client = await (await setUp()).gateway.connect();
+    expect(await jsonFrom(client, 'ask')).toMatchObject({ code: -32601 });
+    expect(await jsonFrom(client, 'ask', { method: 'tasks/get' })).toMatchObject({ code: -32601 });
+    expect(await jsonFrom(client, 'ask', { method: 'ping' })).toEqual({});
+  });
+});
+
+describe('upstream sessions', () => {
+  const sessionOf = async (client) => (await jsonFrom(client, 'state')).session;
+
+  test.each(['http', 'sse'])(
+    'over %s a legacy client has its own, from its first call to its end',
+    async (transport) => {
+      const gateway = await gatewayOf({ one: (await sdkServer('legacy', transport)).entry });
+      const [ann, bob, watcher] = await Promise.all(
+        ['legacy', 'legacy', 'modern'].map((era) => gateway.connect(era)),
+      );
+      expect(await jsonFrom(watcher, 'state')).toMatchObject({ opened: 2, closed: 0 });
+      const [first, second, other] = await Promise.all([ann, ann, bob].map(sessionOf));
+      expect(first).toBe(second);
+      expect(first).not.toBe(other);
+      await ann.transport.terminateSession();
+      await expect.poll(() => jsonFrom(watcher, 'state')).toMatchObject({ opened: 4, closed: 1 });
+      expect(await sessionOf(bob)).toBe(other);
+    },
+  );
+
+  test('other callers share one for each identity, as all do with `sessions: shared`', async () => {
+    const hash = (key) => `sha256:${createHash('sha256').update(key).digest('hex')}`;
+    const gateway = await gatewayOf(
+      { one: { ...(await sdkServer('legacy', 'http')).entry, sessions: 'shared' } },
+      {
+        auth: 'keys',
+        keys: ['ann', 'bob'].map((id) => ({ id, hash: hash(`key-of-${id}`), policies: ['all'] })),
+        policies: { all: { proxies: { default: {} } } },
+      },
+    );
+    const as = async (id, era) =>
+      sessionOf(await gateway.connect(era, { headers: { authorization: `Bearer key-of-${id}` } }));
+    const ann = await as('ann', 'modern');
+    expect([await as('ann', 'modern'), await as('ann', 'legacy')]).toEqual([ann, ann]);
+    expect(await as('bob', 'modern')).not.toBe(ann);
+  });
+
+  test('a forwarded credential is an identity, and stays in its own session', async () => {
+    const upstream = await handMade(undefined, { sessions: true });
+    const gateway = await gatewayOf({ one: { url: upstream.url, forwardHeaders: ['X-User-Token'] } });
+    const as = async (user) =>
+      textFrom(await gateway.connect('modern', { headers: { 'x-user-token': user } }), 'go');
+    expect([await as('ann'), await as('bob'), await as('ann')]).toEqual([
+      'went in 2',
+      'went in 3',
+      'went in 2',
+    ]);
+    await gateway.stop();
+    const pairs = upstream.received
+      .filter(({ headers }) => headers['mcp-session-id'])
+      .map(({ headers }) => `${headers['mcp-session-id']} ${headers['x-user-token']}`);
+    expect(new Set(pairs)).toEqual(new Set(['1 undefined', '2 ann', '3 bob']));
+    expect(upstream.received.filter(({ method }) => method === 'DELETE')).toHaveLength(3);
+  });
+});

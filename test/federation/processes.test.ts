@@ -1,0 +1,119 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { describe, expect, test } from 'vitest';
+import { CLI, envFor, folderWith } from '../support/cli.ts';
+import { namesOf } from '../support/clients.ts';
+import {
+  answering,
+  commandOn,
+  gatewayOf,
+  isRunning,
+  jsonFrom,
+  logged,
+  overStdio,
+  pidFile,
+  run,
+  scripted,
+  textFrom,
+} from './support.ts';
+
+test('many clients share one child, which has a minimal environment', async () => {
+  const pids = pidFile();
+  const gateway = await gatewayOf({ one: scripted({ pids: pids.path }, { env: { COLOUR: 'green' } }) });
+  const clients = await Promise.all(
+    ['legacy', 'legacy', 'modern', 'modern'].map((era) => gateway.connect(era)),
+  );
+  for (const env of await Promise.all(clients.map((client) => jsonFrom(client, 'env')))) {
+    expect(env).toMatchObject({ COLOUR: 'green', PATH: process.env.PATH });
+    expect(env).not.toHaveProperty('XDG_STATE_HOME');
+  }
+  expect(pids.read()).toHaveLength(1);
+});
+
+test("a child's stderr is drained into the log, and its secrets show nowhere", async () => {
+  const entry = scripted(
+    {},
+    { env: { NOTES_API_KEY: 'key-from-the-env', DATABASE: 'db://me:url-password@db/notes' } },
+  );
+  entry.args.push('--token', 'token-from-args');
+  const gateway = await gatewayOf({ one: entry });
+  const client = await gateway.connect();
+  expect(await textFrom(client, 'print', { text: 'x'.repeat(1000), times: 300 })).toBe('printed');
+  await run(client, 'print', { text: 'using key-from-the-env, token-from-args and url-password' });
+  await logged(gateway, 'one: using [masked], [masked] and [masked]');
+  expect(await jsonFrom(client, 'env')).toMatchObject({
+    NOTES_API_KEY: '[masked]',
+    DATABASE: 'db://me:[masked]@db/notes',
+  });
+});
+
+describe('no process is left, even one that ignores signals and the end of its input', () => {
+  test.each(['SIGINT', 'SIGTERM', 'SIGKILL'])('after %s', async (signal) => {
+    const pids = pidFile();
+    const gateway = await gatewayOf({ one: scripted({ pids: pids.path, stubborn: true }) });
+    await namesOf(await gateway.connect('modern'));
+    expect(pids.read().filter(isRunning)).toHaveLength(2);
+    await gateway.stop(signal);
+    await expect.poll(() => pids.read().filter(isRunning)).toEqual([]);
+  });
+
+  test('after the end of stdin, while the server is still starting', async () => {
+    const pids = pidFile();
+    const one = scripted({ pids: pids.path, stubborn: true, ignores: ['server/discover', 'initialize'] });
+    const cwd = folderWith({ 'pegboard.yaml': { sources: { one } } });
+    const child = spawn(process.execPath, [CLI, 'serve', '--stdio'], {
+      cwd,
+      env: envFor(cwd),
+      stdio: ['pipe', 'ignore', 'ignore'],
+    });
+    await expect.poll(() => pids.read()).toHaveLength(2);
+    child.stdin.end();
+    expect((await once(child, 'exit'))[0]).toBe(0);
+    await expect.poll(() => pids.read().filter(isRunning)).toEqual([]);
+  });
+
+  test('after the server itself has died', async () => {
+    const pids = pidFile();
+    const client = await (await gatewayOf({ one: scripted({ pids: pids.path, stubborn: true }) })).connect();
+    const [, grandchild] = pids.read();
+    await run(client, 'exit');
+    expect(grandchild).toBeDefined();
+    await expect.poll(() => isRunning(grandchild)).toBe(false);
+  });
+});
+
+describe('finding the era on stdio', () => {
+  test.each([
+    ['refuses the probe', {}, 1],
+    ['ignores the probe', { ignores: ['server/discover'] }, 1],
+    ['answers every method with an empty result', { results: { 'server/discover': {} } }, 1],
+    ['quits at the probe', { onUnknown: 'exit' }, 2],
+  ])('a legacy server that %s', async (_, options, starts) => {
+    const pids = pidFile();
+    const client = await (await gatewayOf({ one: scripted({ ...options, pids: pids.path }) })).connect();
+    await expect.poll(() => textFrom(client, 'echo')).toBe('{}');
+    expect(pids.read()).toHaveLength(starts);
+  });
+
+  test('a server of both eras is modern even when it starts too slowly to answer the probe', async () => {
+    const { args } = overStdio('modern');
+    const slowOnce = 'test -e started || { touch started; sleep 3.2; }; exec "$0" "$@"';
+    const one = {
+      command: 'sh',
+      args: ['-c', slowOnce, process.execPath, ...args],
+      cwd: folderWith(),
+      env: { BOTH_ERAS: '1' },
+    };
+    const client = await (await gatewayOf({ one })).connect('modern', answering('modern', 'user'));
+    await expect
+      .poll(() => jsonFrom(client, 'ask', { kind: 'roots' }))
+      .toEqual({ roots: [{ uri: 'file:///user' }] });
+  });
+
+  test('a server of an unknown revision is down, and the reason says so', async () => {
+    const one = scripted({ results: { initialize: { protocolVersion: '2019-01-01', capabilities: {} } } });
+    const { code, stderr } = await commandOn({ one }, ['tools']);
+    expect(code).toBe(1);
+    expect(stderr).toMatch(/unknown protocol version \\?"2019-01-01/);
+  });
+});

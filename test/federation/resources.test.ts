@@ -1,0 +1,100 @@
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { folderWith, pegboard, serve } from '../support/cli.ts';
+import { connectHttp, ERAS, namesOf } from '../support/clients.ts';
+import { codeBlocks } from '../support/docs.ts';
+import { gatewayOf, handMade, noticesOf, overStdio, run, scripted, sdkServer, textFrom } from './support.ts';
+
+const README = 'file:///readme.md';
+const SOURCES = { one: overStdio('legacy', 'one'), two: overStdio('modern', 'two') };
+const read = async (client, uri) => (await client.readResource({ uri })).contents;
+
+test.each(ERAS)(
+  "a %s client reaches each server's resources, templates, prompts and completions",
+  async (era) => {
+    const client = await (await gatewayOf(SOURCES)).connect(era);
+    const uris = (await client.listResources()).resources.map(({ uri }) => uri);
+    const qualified = uris[3];
+    expect(uris).toEqual(['notes://one/guide', README, 'notes://two/guide', expect.stringContaining('two')]);
+    expect(await read(client, README)).toEqual([{ uri: README, text: `one: ${README}` }]);
+    expect(await read(client, qualified)).toEqual([{ uri: qualified, text: `two: ${README}` }]);
+    expect((await client.listResourceTemplates()).resourceTemplates).toHaveLength(2);
+    expect(await read(client, 'notes://two/pages/7')).toMatchObject([{ text: 'two: notes://two/pages/7' }]);
+
+    expect((await client.listPrompts()).prompts.map(({ name }) => name)).toEqual(['review', 'two__review']);
+    const { messages } = await client.getPrompt({ name: 'two__review', arguments: { topic: 'tea' } });
+    expect(messages[0].content.text).toBe('two: review tea');
+    const complete = async (ref) =>
+      (await client.complete({ ref, argument: { name: 'a', value: 't' } })).completion.values;
+    expect(await complete({ type: 'ref/prompt', name: 'two__review' })).toEqual(['two: review t']);
+    expect(await complete({ type: 'ref/resource', uri: 'notes://two/pages/{page}' })).toEqual([
+      'two: notes://two/pages/{page} t',
+    ]);
+
+    const notices = noticesOf(client);
+    if (era === 'legacy') await client.subscribeResource({ uri: qualified });
+    else await client.listen({ resourceSubscriptions: [qualified] });
+    const touch = () =>
+      run(client, 'two__touch', { uri: README }).then(() => notices('resources/updated')[0]);
+    await expect.poll(touch).toMatchObject({ uri: qualified });
+  },
+);
+
+test('clients share one subscription at the server, which ends with the last of them', async () => {
+  const results = {
+    'resources/list': { resources: [{ name: 'a', uri: 'a:b' }] },
+    'resources/subscribe': {},
+    'resources/unsubscribe': {},
+  };
+  const gateway = await gatewayOf({
+    one: scripted({ results, capabilities: { tools: {}, resources: { subscribe: true } } }),
+  });
+  const [ann, bob] = await Promise.all([gateway.connect(), gateway.connect()]);
+  const sent = async () => (await textFrom(ann, 'received')).match(/resources\/(?:un)?subscribe/g);
+  await Promise.all([ann, bob].map((client) => client.subscribeResource({ uri: 'a:b' })));
+  await ann.unsubscribeResource({ uri: 'a:b' });
+  expect(await sent()).toEqual(['resources/subscribe']);
+  await bob.transport.terminateSession();
+  await expect.poll(sent).toEqual(['resources/subscribe', 'resources/unsubscribe']);
+  const request = { ref: { type: 'ref/resource', uri: 'a:b' }, argument: { name: 'a', value: '' } };
+  expect((await ann.complete(request)).completion.values).toEqual([]);
+});
+
+test('resources, templates and prompts can be tools', async () => {
+  const client = await (await gatewayOf(SOURCES, { resourcesAsTools: true, promptsAsTools: true })).connect();
+  expect(await textFrom(client, 'resource__style_guide')).toBe('one: notes://one/guide');
+  expect(await textFrom(client, 'two__resource__readme')).toBe(`two: ${README}`);
+  expect(await textFrom(client, 'two__resource__page', { uri: 'notes://two/pages/7' })).toBe(
+    'two: notes://two/pages/7',
+  );
+  expect(await run(client, 'resource__page', { uri: README })).toMatchObject({ isError: true });
+  expect(await textFrom(client, 'two__prompt__review', { topic: 'tea' })).toBe('user: two: review tea');
+});
+
+test("a Tyk remote proxy serves its server's tools under their own names", async () => {
+  const { entry } = await sdkServer('legacy', 'http');
+  const definition = {
+    'x-tyk-api-gateway': {
+      info: { id: 'notes', name: 'Notes', state: { active: true } },
+      server: { listenPath: { value: '/notes/' } },
+      upstream: { url: entry.url },
+    },
+  };
+  const { origin } = await serve(['.'], { cwd: folderWith({ 'notes-mcp.json': definition }) });
+  const client = await connectHttp('legacy', `${origin}/notes/mcp`);
+  expect(await textFrom(client, 'echo', { text: 'tea' })).toBe('one: tea');
+  await run(client, 'grow', { name: 'notes.find' });
+  await expect.poll(() => namesOf(client)).toContain('notes.find');
+});
+
+test("the manual's example connects to both of its servers", async () => {
+  const upstream = await handMade();
+  const { sources } = parse(codeBlocks('docs/federation.md', 'yaml')[0]);
+  // Only the addresses are replaced, since tests reach no registry and no host.
+  Object.assign(sources.notes, scripted());
+  sources.issues.url = upstream.url;
+  const cwd = folderWith({ 'pegboard.yaml': { sources } });
+  const { stdout } = await pegboard(['tools', '--json'], { cwd, env: { ISSUES_TOKEN: 'token' } });
+  expect(JSON.parse(stdout).tools.map(({ name }) => name)).toEqual(expect.arrayContaining(['echo', 'go']));
+  expect(upstream.received[0].headers.authorization).toBe('Bearer token');
+});
