@@ -1,6 +1,8 @@
-import { parseJson, stringifyJson } from '../io/json.ts';
+import { isTooDeep, parseJson, stringifyJson } from '../io/json.ts';
 import { asList, asObject, asText, isObject, type Json, type JsonObject } from '../model/json.ts';
 import type { AgentEvent } from './types.ts';
+
+const MAX_CALLS = 128;
 
 export interface RequestedCall {
   id: string;
@@ -19,7 +21,7 @@ export interface Reply {
 export function parseObject(text: string): JsonObject | undefined {
   try {
     const value = parseJson(text);
-    return isObject(value) ? value : undefined;
+    return isObject(value) && !isTooDeep(value) ? value : undefined;
   } catch {
     return undefined;
   }
@@ -41,6 +43,8 @@ function createAssembler(): { reply: Reply; add(data: string): string } {
     let call = isWhole ? undefined : open.get(part.index);
     // Some servers give every call the same index, or none, so a new id also starts a new call.
     if (!call || (id && call.id && id !== call.id)) {
+      if (reply.calls.length === MAX_CALLS)
+        throw new Error(`it asks for more than ${MAX_CALLS} calls at once`);
       reply.calls.push((call = { id, name: '', arguments: '' }));
       open.set(part.index, call);
     }

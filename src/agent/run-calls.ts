@@ -6,8 +6,6 @@ import { argumentsIn, toolMessage } from './messages.ts';
 import type { RequestedCall } from './reply.ts';
 import type { AgentEvent, AgentOptions, ProposedCall } from './types.ts';
 
-const MAX_CALLS = 64;
-
 /** Waits for `work`, but not past an abort: a callback of the host's need not heed the signal. */
 export function unlessAborted<T>(work: T | Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
@@ -55,8 +53,7 @@ export async function* runCalls(
     const args = argumentsIn(call.arguments);
     yield { type: 'tool-call', id: call.id, name: call.name, arguments: args ?? call.arguments };
     signal.throwIfAborted();
-    const admitted =
-      index < MAX_CALLS ? await admit(call, args) : `At most ${MAX_CALLS} calls run in one round.`;
+    const admitted = await admit(call, args);
     const outcome = typeof admitted === 'string' ? Promise.resolve(errorResult(admitted)) : run(admitted);
     pending.set(
       index,

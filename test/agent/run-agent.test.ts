@@ -186,14 +186,11 @@ test('a refused call does not run, and the others do', async () => {
   expect(resultsIn(requests[1])).toEqual({ a: 'Error: The user refused this call.', b: 'Done.' });
 });
 
-test('a round runs at most 64 calls', async () => {
-  const calls = Array.from({ length: 65 }, (_, index) => call(`c${index}`, 'echo', { text: 'ran' }));
-  const { model, requests } = await startModel(whole(null, calls), whole('Done'));
+test('arguments that nest without end are malformed', async () => {
+  const text = `{"text":${'['.repeat(50_000)}${']'.repeat(50_000)}}`;
+  const { model, requests } = await startModel(whole(null, [call('a', 'echo', text)]), whole('Done'));
   await ask({ model });
-  expect(resultsIn(requests[1])).toMatchObject({
-    c63: 'ran',
-    c64: 'Error: At most 64 calls run in one round.',
-  });
+  expect(resultsIn(requests[1]).a).toMatch(/^Error: The arguments must be a JSON object/);
 });
 
 test('content that is not text is named to the model', async () => {
@@ -295,6 +292,7 @@ describe('when the model fails', () => {
       /\*\*\* is over quota/,
     ],
     ['a web page', (response) => response.end('<html>Hello</html>'), /not a chat completion: <html>/],
+    ['a flood of calls', whole(null, Array(129).fill(call('a', 'echo'))), /more than 128 calls/],
     ['other JSON', json({ status: 'ok' }), /not a chat completion/],
     [
       'a stream that stops short',

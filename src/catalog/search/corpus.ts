@@ -1,5 +1,6 @@
 import { once } from '../../io/lazy.ts';
 import type { Entry } from '../../model/gateway.ts';
+import { cached } from './cached.ts';
 import { kindsIn, withoutParameters } from './needs.ts';
 import { descriptionOf, type Profile, profileOf, SEARCHES, summaryOf } from './profile.ts';
 import { createTextIndex, type Field, type TextIndex } from './text-index.ts';
@@ -17,9 +18,9 @@ export interface Corpus {
   /** The tool that GETs a path, whatever its parameters are called. */
   readerOf(source: string, path: string): number | undefined;
   /** The tools that speak of a term, those first that read and need few ids. */
-  mentioning(term: string): readonly number[];
+  mentioning(term: string): Iterable<number>;
   /** Likewise for the words that mean "search". */
-  searching(): readonly number[];
+  searching(): Iterable<number>;
 }
 
 function replyWords({ tool, hints }: Entry): string {
@@ -66,27 +67,25 @@ export function createCorpus(entries: readonly Entry[]): Corpus {
     );
   });
 
-  function order(terms: Iterable<string>): number[] {
+  function order(terms: Iterable<string>): Float64Array {
     const scores = index.score([new Map([...terms].map((term) => [term, 1]))]);
-    const positions: number[] = [];
-    for (let position = 0; position < scores.length; position++) {
-      if ((scores[position]! *= ease[position]!) > 0) positions.push(position);
+    // With its rank and its position packed into one number, thousands of tools sort natively, with no callback.
+    const { length } = entries;
+    const keys: number[] = [];
+    for (let position = 0; position < length; position++) {
+      if (scores[position]! > 0)
+        keys.push(Math.floor(1e6 / (1 + scores[position]! * ease[position]!)) * length + position);
     }
-    return positions.sort((a, b) => scores[b]! - scores[a]!);
+    return new Float64Array(keys).sort().map((key) => key % length);
   }
 
-  // Both are keyed by what the catalog holds, never by a query, which bounds them.
-  const profiles = new Map<number, Profile>();
-  const orders = new Map<string, number[]>();
   return {
     entries,
     index,
     kinds,
-    profileAt: (position) =>
-      profiles.get(position) ??
-      profiles.set(position, profileOf(entries[position]!, position, kinds)).get(position)!,
+    profileAt: cached((position: number) => profileOf(entries[position]!, position, kinds)),
     readerOf: (source, path) => readers.get(routeKey(source, path)),
-    mentioning: (term) => orders.get(term) ?? orders.set(term, order([term])).get(term)!,
+    mentioning: cached((term: string) => order([term])),
     searching: once(() => order(SEARCHES)),
   };
 }

@@ -32,13 +32,14 @@ export function kindNamedBy(name: string): string | undefined {
 
 /** The kinds of thing that a catalog deals in: what its paths collect, and what its arguments identify. */
 export function kindsIn(entries: readonly Entry[]): Set<string> {
+  const collections = new Set<string>();
   const names = new Set<string>();
   for (const { tool } of entries) {
-    for (const before of tool.route?.path.split('/{').slice(0, -1) ?? [])
-      names.add(`${before.slice(before.lastIndexOf('/') + 1)} id`);
+    for (const collection of tool.route?.path.match(/\/[^/{}]+(?=\/\{)/g) ?? []) collections.add(collection);
     for (const { name } of tool.inputs) names.add(name);
   }
-  return new Set([...names].flatMap((name) => (name.includes('}') ? [] : (kindNamedBy(name) ?? []))));
+  const identifiers = [...names, ...[...collections].map((collection) => `${collection} id`)];
+  return new Set(identifiers.flatMap((name) => kindNamedBy(name) ?? []));
 }
 
 function needOf(

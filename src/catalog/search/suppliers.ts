@@ -24,7 +24,7 @@ interface Context extends Search {
 const overlap = (a: Need, b: Need): boolean => a.kinds.some((kind) => b.kinds.includes(kind));
 
 function firstVisible(
-  positions: readonly number[],
+  positions: Iterable<number>,
   { corpus, isVisible }: Search,
   source?: string,
 ): Profile[] {

@@ -1,3 +1,4 @@
+import { cached } from './cached.ts';
 import { termsOf } from './words.ts';
 
 /** The terms that may stand for one word of a query, each with its weight. A document scores by its best. */
@@ -25,27 +26,19 @@ const K1 = 1.5;
 const B = 0.4;
 const ROOT_LENGTH = 4;
 
-/** An inverted index that scores by BM25F (Robertson, Zaragoza and Taylor, 2004). */
-export function createTextIndex<Document>(
+/** Records how often each document has each term, weighted by field and by the field's length. */
+function fill<Document>(
   documents: readonly Document[],
   fields: readonly Field<Document>[],
-): TextIndex {
-  const index = new Map<string, Postings>();
-  const postingsOf = (term: string): Postings =>
-    index.get(term) ?? index.set(term, { documents: [], frequencies: [] }).get(term)!;
-
-  // A large API repeats a few thousand chunks a million times, so each is looked up once.
-  const chunks = new Map<string, Postings[]>();
-  function read(text: string): Postings[] {
+  postingsOf: (term: string) => Postings,
+): void {
+  // A large API repeats the same texts, and a few thousand chunks a million times, so each is read once.
+  const readChunk = cached((chunk: string) => termsOf(chunk).map(postingsOf));
+  const read = cached((text: string) => {
     const found: Postings[] = [];
-    for (const chunk of text.split(/[\s/._-]/)) {
-      let terms = chunks.get(chunk);
-      if (!terms) chunks.set(chunk, (terms = termsOf(chunk).map(postingsOf)));
-      for (const term of terms) found.push(term);
-    }
+    for (const chunk of text.split(/[\s/._-]/)) for (const term of readChunk(chunk)) found.push(term);
     return found;
-  }
-
+  });
   const columns = fields.map((field) => {
     const rows = documents.map((document) => read(field.text(document)));
     return {
@@ -54,7 +47,6 @@ export function createTextIndex<Document>(
       average: rows.reduce((sum, row) => sum + row.length, 0) / rows.length,
     };
   });
-  chunks.clear();
   for (let document = 0; document < documents.length; document++) {
     for (const { rows, weight, average } of columns) {
       const row = rows[document]!;
@@ -69,7 +61,19 @@ export function createTextIndex<Document>(
       }
     }
   }
-  columns.length = 0;
+}
+
+/** An inverted index that scores by BM25F (Robertson, Zaragoza and Taylor, 2004). */
+export function createTextIndex<Document>(
+  documents: readonly Document[],
+  fields: readonly Field<Document>[],
+): TextIndex {
+  const index = new Map<string, Postings>();
+  fill(
+    documents,
+    fields,
+    cached((): Postings => ({ documents: [], frequencies: [] }), index),
+  );
 
   const families = new Map<string, string[]>();
   for (const term of index.keys()) {
