@@ -1,6 +1,7 @@
 import { openHttpClient } from './http-client.mjs';
 
 const STALL_MS = 30_000;
+const OPENED_TOGETHER = 128;
 
 export const quantile = (values, share) =>
   Float64Array.from(values).sort()[Math.min(values.length - 1, Math.floor(values.length * share))];
@@ -23,7 +24,11 @@ export async function drive(server, act, { connections, seconds = Infinity, call
   });
 
   async function run() {
-    while (clients.length < connections) clients.push(await openHttpClient(server));
+    // Many at a time, or a server would close the first as idle before the last is open.
+    while (clients.length < connections) {
+      const length = Math.min(OPENED_TOGETHER, connections - clients.length);
+      await Promise.all(Array.from({ length }, async () => clients.push(await openHttpClient(server))));
+    }
     const [began, cpuBefore] = [performance.now(), server.cpuMs()];
     let sent = 0;
     async function repeat(client) {

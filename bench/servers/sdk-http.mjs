@@ -30,8 +30,8 @@ export function serveTools(port, { listTools, callTool }) {
     );
   }
 
-  createServer((request, response) => void handle(request, response).catch(() => response.destroy())).listen(
-    Number(port),
-    '127.0.0.1',
-  );
+  createServer(
+    { keepAliveTimeout: 600_000 },
+    (request, response) => void handle(request, response).catch(() => response.destroy()),
+  ).listen(Number(port), '127.0.0.1');
 }

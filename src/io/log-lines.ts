@@ -1,3 +1,4 @@
+import { disarm } from './disarm.ts';
 import type { Fields, Log } from './log.ts';
 
 export type Level = keyof Log;
@@ -18,13 +19,6 @@ export const jsonLine: LineFormat = (level, message, fields) => {
   const head = `{"time":"${timestamp()}","level":"${level}","message":${JSON.stringify(message)}`;
   return rest.length > 2 ? `${head},${rest.slice(1)}\n` : `${head}}\n`;
 };
-
-/** Control characters could steer the terminal, and direction marks could reorder what it shows. */
-const disarm = (text: string): string =>
-  text.replaceAll(
-    /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
 
 const quote = (text: string): string => disarm(/^[^\s"=]+$/.test(text) ? text : JSON.stringify(text));
 

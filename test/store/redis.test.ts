@@ -89,6 +89,16 @@ describeWithRedis('stores on one Redis', () => {
     expect(await store.counters.take([{ key: 'a', rate: 1, per: 600 }])).toBe(0);
   });
 
+  test('do not take a pause of their own process for an outage', async () => {
+    const { url } = await startRedis();
+    const [a, b] = [await open({ redis: url }), await open({ redis: url })];
+    const limit = [{ key: 'a', rate: 1, per: 600 }];
+    await a.counters.take(limit);
+    const wait = b.counters.take(limit);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2100);
+    expect(await wait).toBeGreaterThan(0);
+  });
+
   test('count locally and refuse writes while Redis is full', async () => {
     const redis = await startRedis();
     const log = recordingLog();

@@ -3,9 +3,12 @@ import { unescape } from 'node:querystring';
 import { Redis } from 'ioredis';
 import { loadError, messageOf } from '../../model/diagnostic.ts';
 import { KEYS, SCRIPTS, type Replies } from './scripts.ts';
+import { createWatchdog } from './watchdog.ts';
 
 /** How long Redis may be silent before it counts as away. */
 const TIMEOUT_MS = 2000;
+/** For a connection that hangs before it is ready, which the watchdog does not see. */
+const HANDSHAKE_MS = 30_000;
 const RECONNECT_MS = 250;
 
 type Argument = string | number;
@@ -15,8 +18,6 @@ export interface Connection {
   /** The host and port, without credentials. */
   readonly address: string;
   readonly isReady: boolean;
-  /** Why the last attempt to connect failed, if it did. */
-  readonly failure: string | undefined;
   /** Rejects at once while Redis is away, and never with a message that holds the password. */
   run<N extends keyof Replies>(
     script: N,
@@ -46,7 +47,7 @@ export async function connect(text: string): Promise<Connection> {
     scripts: SCRIPTS,
     protocol: 2,
     connectTimeout: TIMEOUT_MS,
-    socketTimeout: TIMEOUT_MS,
+    socketTimeout: HANDSHAKE_MS,
     disconnectTimeout: 0,
     retryStrategy: () => RECONNECT_MS,
     // After a failover the address leads to the new primary, but this connection still to the old.
@@ -62,6 +63,7 @@ export async function connect(text: string): Promise<Connection> {
   redis.on('error', (error) => (failure = reasonOf(error)));
   await once(redis, 'ready', { signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => {});
 
+  const watchdog = createWatchdog(TIMEOUT_MS, () => redis.stream.destroy(new Error('it does not answer')));
   // ioredis carries on in database 0 when the one asked for is refused.
   const isReady = (): boolean => redis.status === 'ready' && failure === undefined;
 
@@ -70,18 +72,19 @@ export async function connect(text: string): Promise<Connection> {
     get isReady() {
       return isReady();
     },
-    get failure() {
-      return failure;
-    },
     async run<N extends keyof Replies>(script: N, args: readonly Argument[], keys: readonly string[] = KEYS) {
       if (!isReady()) throw new Error(failure ?? 'there is no connection');
       try {
-        return (await (redis as unknown as Scripted)[script]([keys.length, ...keys, ...args])) as Replies[N];
+        const reply = (redis as unknown as Scripted)[script]([keys.length, ...keys, ...args]);
+        return (await watchdog.watch(reply)) as Replies[N];
       } catch (error) {
         // No `cause`: ioredis attaches the command's arguments to its errors.
         throw new Error(isReady() ? reasonOf(error) : (failure ?? 'the connection was lost'));
       }
     },
-    close: () => redis.disconnect(),
+    close() {
+      watchdog.stop();
+      redis.disconnect();
+    },
   };
 }
