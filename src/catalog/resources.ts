@@ -29,15 +29,6 @@ export const addressOf = (source: string, name: string, plainName = name): Addre
   subject: { kind: 'resources', name, plainName },
 });
 
-/** A server may normalise a URI before it reads it, so rules must hold for that spelling too. */
-export function spellingsOf(subject: Subject): Subject[] {
-  const { name, plainName } = subject;
-  const normal = URL.canParse(plainName) ? new URL(plainName).href : plainName;
-  return normal === plainName
-    ? [subject]
-    : [subject, { ...subject, name: name.slice(0, -plainName.length) + normal, plainName: normal }];
-}
-
 /** URIs stay as they are. Only a contested one is qualified with its source, for all but its keeper. */
 export function buildResourceTable(
   offers: ReadonlyMap<string, Offer | undefined>,

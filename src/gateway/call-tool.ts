@@ -1,4 +1,3 @@
-import { spellingsOf } from '../catalog/resources.ts';
 import { memoize } from '../io/lazy.ts';
 import type { Call, Caller, Subject } from '../model/call.ts';
 import { asText, type JsonObject } from '../model/json.ts';
@@ -14,9 +13,17 @@ const METHOD = 'tools/call';
 
 const validatorOf = memoize((tool: Tool) => createValidator(tool.inputSchema));
 
-export function allowsAll({ rights }: Caller, subjects: readonly Subject[]): boolean {
+function allowsAll({ rights }: Caller, subjects: readonly Subject[]): boolean {
   for (const subject of subjects) if (!rights.allows(subject)) return false;
   return true;
+}
+
+/** The shortest deadline that the proxy sets for any of the subjects. */
+export function limitTime(call: Call, door: Door, subjects: readonly Subject[]): void {
+  for (const subject of subjects) {
+    const seconds = door.timeoutOf(subject);
+    if (seconds !== undefined) call.timeout = Math.min(seconds, call.timeout ?? seconds);
+  }
 }
 
 /** One rule serves listing, search and calling, so a forbidden tool looks unknown. */
@@ -35,7 +42,7 @@ function subjectsOf({ entry, subjects }: ToolRoute, args: JsonObject): readonly 
   const { name, plainName } = subjects[1]!;
   return [
     subjects[0]!,
-    ...spellingsOf({ kind: 'resources', name: name.slice(0, -plainName.length) + uri, plainName: uri }),
+    { kind: 'resources', name: name.slice(0, -plainName.length) + uri, plainName: uri },
   ];
 }
 
@@ -102,7 +109,7 @@ export async function callTool(
         return errorResult('Resource not found.');
       const admission = caller.admit(METHOD, subjects, call.bytes ?? 0);
       if (admission) await admission;
-      call.timeout ??= door.timeoutOf(subjects[0]!);
+      limitTime(call, door, subjects);
       result = await route.entry.bound.call(args, call);
     } else result = await answerHere(snapshot, name, args, call, inner !== undefined);
     if (!result.isError) outcome = 'ok';

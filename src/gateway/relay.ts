@@ -1,22 +1,22 @@
-import { type Address, spellingsOf } from '../catalog/resources.ts';
+import type { Address } from '../catalog/resources.ts';
 import type { Call, Caller } from '../model/call.ts';
 import { asList, asObject, asText, type JsonObject } from '../model/json.ts';
 import type { Door } from '../model/proxy.ts';
 import { INTERNAL_ERROR, INVALID_PARAMS, RESOURCE_NOT_FOUND, RpcError } from '../model/rpc-error.ts';
-import { allowsAll } from './call-tool.ts';
+import { limitTime } from './call-tool.ts';
 import type { Snapshot } from './snapshot.ts';
 
 const isDown = (source: string): RpcError =>
   new RpcError(INTERNAL_ERROR, `The source ${JSON.stringify(source)} is down. Try again later.`);
 
-export const notFound = (uri: string): RpcError =>
+const notFound = (uri: string): RpcError =>
   new RpcError(RESOURCE_NOT_FOUND, 'Resource not found', { uri });
 
 /** Where this caller may ask for a resource. Never empty. */
 export function addressesFor(snapshot: Snapshot, uri: string, caller: Caller): Address[] {
   const addresses = snapshot.resources
     .locate(uri)
-    .filter(({ subject }) => allowsAll(caller, spellingsOf(subject)));
+    .filter(({ subject }) => caller.rights.allows(subject));
   if (addresses.length === 0) throw notFound(uri);
   return addresses;
 }
@@ -93,8 +93,8 @@ export async function relay(
   const addresses =
     key === 'name' ? [promptFor(snapshot, wanted, call.caller)] : addressesFor(snapshot, wanted, call.caller);
   const { source, subject } = addresses[0]!;
-  await call.caller.admit(method, key === 'name' ? [subject] : spellingsOf(subject), call.bytes ?? 0);
-  call.timeout ??= door.timeoutOf(subject);
+  await call.caller.admit(method, [subject], call.bytes ?? 0);
+  limitTime(call, door, [subject]);
   if (method === 'resources/read') return read(snapshot, addresses, params, call);
   const renamed = { ...target, [key]: subject.plainName };
   return ask(snapshot, source, method, isCompletion ? { ...params, ref: renamed } : renamed, call);

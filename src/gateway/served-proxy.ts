@@ -143,7 +143,10 @@ export class ServedProxy implements Proxy {
 
   async subscribe(uri: string, caller: Caller, listener: (params: JsonObject) => void): Promise<() => void> {
     const snapshot = await this.#current();
-    const subscription = new Subscription(addressesFor(snapshot, uri, caller)[0]!, listener);
+    const address = addressesFor(snapshot, uri, caller)[0]!;
+    // A notification counts against no limit, but needs the resource's scopes.
+    await caller.admit('notifications/resources/updated', [address.subject], 0);
+    const subscription = new Subscription(address, listener);
     await subscription.follow(snapshot);
     this.#subscriptions.add(subscription);
     return () => {
