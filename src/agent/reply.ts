@@ -34,7 +34,7 @@ export function complaintIn(text: string): string {
 }
 
 /** Builds a reply from a whole completion or from its chunks, which differ only in `message` and `delta`. */
-function createAssembler(): { reply: Reply; add(data: string): string } {
+function createAssembler(): { reply: Reply; add: (data: string) => string } {
   const reply: Reply = { text: '', calls: [], usage: {} };
   const open = new Map<Json | undefined, RequestedCall>();
 
@@ -75,7 +75,7 @@ function createAssembler(): { reply: Reply; add(data: string): string } {
 async function* payloadsOf(body: AsyncIterable<Uint8Array>, isStream: boolean): AsyncGenerator<string> {
   const { createParser } = await import('eventsource-parser');
   const payloads: string[] = [];
-  const parser = createParser({ onEvent: ({ data }) => void (data && payloads.push(data)) });
+  const parser = createParser({ onEvent: ({ data }) => data && payloads.push(data) });
   const decoder = new TextDecoder();
   let whole = '';
   for await (const bytes of body) {

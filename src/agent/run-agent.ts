@@ -34,7 +34,8 @@ async function* converse(options: AgentOptions, signal: AbortSignal): AsyncGener
     usage = addUsage(usage, reply.usage);
     if (isLast || reply.calls.length === 0) {
       const ending = ENDINGS.get(reply.finishReason) ?? (isLast ? 'iteration-limit' : 'complete');
-      return yield { type: 'answer', text: reply.text, usage, ending };
+      yield { type: 'answer', text: reply.text, usage, ending };
+      return;
     }
     for (const [index, call] of reply.calls.entries()) call.id ||= `call_${round}_${index}`;
     const results = yield* runCalls(

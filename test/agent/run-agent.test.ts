@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
@@ -328,15 +327,15 @@ describe('cancellation', () => {
 
   test('closes the request to the model', async () => {
     const controller = new AbortController();
-    let closed;
+    let isClosed = false;
     const { model } = await startModel((response) => {
-      closed = once(response, 'close');
+      response.on('close', () => (isClosed = true));
       beginStream(response).write(event(chunk({ content: 'Hm' })));
     });
     await expect(ask({ model, signal: controller.signal }, () => controller.abort(reason))).rejects.toBe(
       reason,
     );
-    await closed;
+    await expect.poll(() => isClosed).toBe(true);
   });
 
   test('reaches a running tool', async () => {

@@ -52,6 +52,7 @@ export const SYNONYMS: readonly (readonly string[])[] = [
   'update change edit modify rename set',
   'search find lookup',
   'send post',
+  'save write store',
   'copy duplicate clone',
   'start begin launch run trigger',
   'stop cancel abort end',
