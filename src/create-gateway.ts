@@ -10,6 +10,7 @@ import type { ListenOptions } from './model/listen.ts';
 import { didYouMean } from './model/nearest.ts';
 import type { Proxy } from './model/proxy.ts';
 import type { Tool, ToolResult } from './model/tool.ts';
+import type { EndpointOptions } from './server/http.ts';
 
 export interface Setup extends Omit<GatewaySetup, 'load'> {
   /** Loads this proxy alone. */
@@ -70,10 +71,10 @@ export async function assemble(request: ConfigRequest, setup: Setup): Promise<As
   }
 
   const gateway = await RunningGateway.open({ ...setup, load });
-  let routes: Promise<Parameters<typeof import('./server/http.ts').createEndpoint>[0]['routes']> | undefined;
+  let routes: Promise<EndpointOptions['routes']> | undefined;
 
   async function endpointOn(server: ServerConfig) {
-    const secret = () => gateway.report.config.adminSecret;
+    const secret = () => gateway.config.adminSecret;
     routes ??= import('./admin/routes.ts').then(({ createAdminRoutes }) => [
       createAdminRoutes({ gateway, log, secret }),
     ]);
@@ -93,12 +94,12 @@ export async function assemble(request: ConfigRequest, setup: Setup): Promise<As
   return {
     gateway,
     async mount() {
-      const endpoint = await endpointOn(gateway.report.config.server);
+      const endpoint = await endpointOn(gateway.config.server);
       closers.push(() => endpoint.close());
       return endpoint.handler;
     },
     async listen({ host, port, allowAnonymous }) {
-      const { config } = gateway.report;
+      const { config } = gateway;
       const server = { ...config.server, host: host ?? config.server.host, port: port ?? config.server.port };
       const errors = allowAnonymous ? [] : openProxies(config, server.host);
       if (errors.length > 0) throw new LoadError(errors);

@@ -33,7 +33,7 @@ export function checkSharedNames(slices: readonly Slice[]): Diagnostic[] {
         if (!entry.exposed) continue;
         const [first, rival] = holders.get(entry.name) ?? [];
         if (!first || !rival) holders.set(entry.name, [slice, entry]);
-        else if (first !== slice && labelOf(rival.tool) !== labelOf(entry.tool))
+        else if (first.config.id !== slice.config.id && labelOf(rival.tool) !== labelOf(entry.tool))
           diagnostics.push(conflict(slice, entry, first, rival));
       }
     }

@@ -40,10 +40,7 @@ function subjectsOf({ entry, subjects }: ToolRoute, args: JsonObject): readonly 
   const uri = entry.tool.standsFor?.kind === 'resources' ? asText(args['uri']) : undefined;
   if (uri === undefined) return subjects;
   const { name, plainName } = subjects[1]!;
-  return [
-    subjects[0]!,
-    { kind: 'resources', name: name.slice(0, -plainName.length) + uri, plainName: uri },
-  ];
+  return [subjects[0]!, { kind: 'resources', name: name.slice(0, -plainName.length) + uri, plainName: uri }];
 }
 
 /** The answer for a recorded name whose source has not listed since the start. */

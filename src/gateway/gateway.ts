@@ -42,6 +42,8 @@ export class RunningGateway implements Gateway {
   readonly proxies = new Map<string, ServedProxy>();
   readonly store: Store;
   report!: Assessment;
+  /** The configuration in force, which a file that cannot be read leaves as it was. */
+  config: Config;
   #stage: Stage | undefined;
   #byPath = new Map<string, ServedProxy>();
   #phase: 'starting' | 'running' | 'closed' = 'starting';
@@ -66,6 +68,7 @@ export class RunningGateway implements Gateway {
   private constructor(setup: GatewaySetup, store: Store, config: Config) {
     this.#setup = setup;
     this.store = store;
+    this.config = config;
     this.#pool = new SourcePool(setup.log, () => void this.#settleSoon());
     this.#keeper = new LockKeeper(store, config.lockPath ?? 'the lock');
     this.#parts = {
@@ -195,13 +198,12 @@ export class RunningGateway implements Gateway {
   }
 
   #assess(stage: Stage, lock: Lock, earlier: Assessment | undefined = this.report): Assessment {
-    const isServed = (snapshot: Snapshot) => this.survey(snapshot.config.id) === snapshot;
     return assess(stage, {
       lock,
       lockFaults: this.#keeper.faults,
       isFrozen: this.#setup.lock === 'frozen',
       earlier: earlier?.surveys,
-      isServed,
+      served: (id) => this.survey(id),
     });
   }
 
@@ -234,10 +236,13 @@ export class RunningGateway implements Gateway {
   }
 
   #install({ config, surveys, blocked, ready }: Assessment): void {
+    this.config = config;
     for (const [id, proxy] of this.proxies) {
       if (blocked.has(id)) proxy.guard(config);
-      else if (!surveys.has(id) || surveys.get(id)!.config.inactive)
-        this.proxies.delete(id) && proxy.serve(undefined);
+      else if (!surveys.has(id) || surveys.get(id)!.config.inactive) {
+        this.proxies.delete(id);
+        proxy.serve(undefined);
+      }
     }
     for (const [id, { config: own, sources }] of surveys) {
       if (blocked.has(id) || own.inactive) continue;

@@ -9,14 +9,11 @@ import type { Snapshot } from './snapshot.ts';
 const isDown = (source: string): RpcError =>
   new RpcError(INTERNAL_ERROR, `The source ${JSON.stringify(source)} is down. Try again later.`);
 
-const notFound = (uri: string): RpcError =>
-  new RpcError(RESOURCE_NOT_FOUND, 'Resource not found', { uri });
+const notFound = (uri: string): RpcError => new RpcError(RESOURCE_NOT_FOUND, 'Resource not found', { uri });
 
 /** Where this caller may ask for a resource. Never empty. */
 export function addressesFor(snapshot: Snapshot, uri: string, caller: Caller): Address[] {
-  const addresses = snapshot.resources
-    .locate(uri)
-    .filter(({ subject }) => caller.rights.allows(subject));
+  const addresses = snapshot.resources.locate(uri).filter(({ subject }) => caller.rights.allows(subject));
   if (addresses.length === 0) throw notFound(uri);
   return addresses;
 }

@@ -73,11 +73,24 @@ export interface Grounds {
   readonly isFrozen: boolean;
   /** Snapshots of an earlier assessment, which are used again where nothing has changed. */
   readonly earlier: ReadonlyMap<string, Snapshot> | undefined;
-  readonly isServed: (snapshot: Snapshot) => boolean;
+  readonly served: (id: string) => Snapshot | undefined;
+}
+
+/** What is being served keeps its names against what has changed, and a proxy that cannot load takes none. */
+function inOrderOfClaim(
+  snapshots: readonly Snapshot[],
+  blocked: Assessment['blocked'],
+  served: Grounds['served'],
+): Snapshot[] {
+  const faulty = snapshots.filter(({ config }) => blocked.has(config.id));
+  const unchanged = snapshots.filter((snapshot) => served(snapshot.config.id) === snapshot);
+  const lastGood = faulty.flatMap(({ config }) => served(config.id) ?? []);
+  const sound = snapshots.filter(({ config }) => !blocked.has(config.id));
+  return [...new Set([...unchanged, ...lastGood, ...sound, ...faulty])];
 }
 
 /** Works out every proxy's catalog, and which of them may be served. */
-export function assess(stage: Stage, { lock, lockFaults, isFrozen, earlier, isServed }: Grounds): Assessment {
+export function assess(stage: Stage, { lock, lockFaults, isFrozen, earlier, served }: Grounds): Assessment {
   const snapshots = [...stage.sources].map(([config, sources]) => {
     const ingredients = { config, sources, lock: lock.get(config.id) ?? NO_RECORDS, isFrozen };
     const known = earlier?.get(config.id);
@@ -88,10 +101,10 @@ export function assess(stage: Stage, { lock, lockFaults, isFrozen, earlier, isSe
     ...stage.diagnostics,
     ...lockFaults,
     ...snapshots.flatMap((snapshot) => [...outagesOf(snapshot), ...snapshot.diagnostics]),
-    // A proxy that is being served keeps its names against one that has changed.
-    ...checkSharedNames(active.toSorted((a, b) => Number(isServed(b)) - Number(isServed(a)))),
   ];
-  const blocked = new Set(diagnostics.filter(isBlocking).map(({ proxy }) => proxy));
+  const blockedBy = () => new Set(diagnostics.filter(isBlocking).map(({ proxy }) => proxy));
+  diagnostics.push(...checkSharedNames(inOrderOfClaim(active, blockedBy(), served)));
+  const blocked = blockedBy();
   const isBroken = blocked.has(undefined);
   const ready = isBroken
     ? []

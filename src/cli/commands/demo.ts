@@ -33,7 +33,7 @@ function greet(gateway: RunningGateway, origin: string): void {
     ...columns(clients, [String, cyan]),
     '',
     bold('Or try the tools, and add your own API, in the console:'),
-    `  ${cyan(`${origin}/console/#secret=${gateway.report.config.adminSecret}`)}`,
+    `  ${cyan(`${origin}/console/#secret=${gateway.config.adminSecret}`)}`,
     '',
     `Pegboard is listening on ${origin} ${dim('(Ctrl-C stops it, and forgets what you saved)')}`,
   ]);

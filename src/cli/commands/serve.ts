@@ -17,7 +17,7 @@ function announce(gateway: RunningGateway, origin: string): void {
     origin + disarm(path),
     snapshot ? count(snapshot.tools.size, 'tool') : 'starting',
   ]);
-  const admin = gateway.report.config.adminSecret === undefined ? [] : [['  console', `${origin}/console/`]];
+  const admin = gateway.config.adminSecret === undefined ? [] : [['  console', `${origin}/console/`]];
   print(process.stderr, [
     '',
     ...columns([...rows, ...admin], [bold, cyan, dim]),
