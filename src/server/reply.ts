@@ -106,7 +106,7 @@ export class Reply implements Channel {
     let shared = 0;
     if (typeof body === 'string') response.end(body);
     else {
-      response.cork();
+      // Node joins the writes of one tick by itself. With `cork`, Node 24 ends a chunked body before its last parts.
       for (const part of body) {
         response.write(part);
         if (typeof part !== 'string') shared += part.length;
