@@ -40,7 +40,7 @@ function fileOf(path: string, { value: text, diagnostics }: Outcome<string>, con
   let data: Outcome<Json> | undefined;
   const parse = (): Outcome<Json> => {
     if (text === undefined) return { diagnostics };
-    return /^\s*[^\s#]/m.test(text) ? attempt(() => parseData(text, path)) : { value: null, diagnostics };
+    return /^[ \t]*[^\s#]/m.test(text) ? attempt(() => parseData(text, path)) : { value: null, diagnostics };
   };
   return { path, confined, text, data: () => (data ??= parse()) };
 }

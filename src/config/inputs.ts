@@ -1,6 +1,5 @@
 import { readdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { type Diagnostic, messageOf } from '../model/diagnostic.ts';
 import { isObject, type JsonObject } from '../model/json.ts';
 import { strayExtensions } from './document.ts';
@@ -18,15 +17,13 @@ export type Input = FileInput | { kind: 'url'; url: string };
 export const isUrl = (text: string): boolean => /^https?:\/\//i.test(text);
 
 /** What the admin API may keep. */
-export const isDefinition = (input: Input): input is FileInput =>
+export const isDefinition = (input: { kind: Input['kind'] }): input is FileInput =>
   ['definition', 'policy', 'key'].includes(input.kind);
 
 /** The inputs as URLs and absolute paths, each once. With none, the pegboard.yaml of the working directory. */
 export function resolveInputs(inputs: readonly string[]): string[] {
   if (inputs.length === 0) return [resolve(PROJECT_NAMES.find(isFile) ?? PROJECT_NAMES[0]!)];
-  const absolute = (input: string): string =>
-    resolve(input.startsWith('file:///') ? fileURLToPath(input) : input);
-  return [...new Set(inputs.map((input) => (isUrl(input) ? input : absolute(input))))];
+  return [...new Set(inputs.map((input) => (isUrl(input) ? input : resolve(input))))];
 }
 
 const isCandidate = (name: string): boolean => /^(?:[^.].*\.(?:jsonc?|ya?ml)|\.mcp\.json)$/i.test(name);
@@ -36,22 +33,21 @@ interface Scope {
   files: Files;
   /** The paths that changes add, replace or delete. */
   overlay: ReadonlyMap<string, string | undefined>;
-  /** Files of folders that held a definition at an earlier load. Kept up to date here. */
-  definitions: Set<string>;
+  /** What the files of folders held at earlier loads. Kept up to date here. */
+  served: Map<string, Kind>;
 }
 
 /** Tells what each input is, and what each folder stands for. */
 export function gatherInputs(
   locations: readonly string[],
-  { files, overlay, definitions }: Scope,
+  { files, overlay, served }: Scope,
 ): { inputs: Input[]; diagnostics: Diagnostic[] } {
   const diagnostics: Diagnostic[] = [];
   const seen = new Set<string>();
 
   function open(path: string): FileInput | undefined {
     const file = files.read(path);
-    const { value } = file.data();
-    const data = value === null && isProjectName(path) ? {} : value;
+    const { value: data } = file.data();
     const kind = kindOf(data, path);
     return kind && isObject(data) ? { kind, file, data } : undefined;
   }
@@ -76,18 +72,15 @@ export function gatherInputs(
     const input = open(path);
     const file = files.read(path);
     const { value, diagnostics: faults } = file.data();
-    if (input && isDefinition(input)) definitions.add(path);
-    else if (definitions.has(path) && faults.length === 0) {
-      // A file that is being written is empty, or valid YAML that ends early. Its proxies must not vanish meanwhile.
+    const was = served.get(path);
+    if (was && faults.length === 0 && (!input || (isDefinition({ kind: was }) && !isDefinition(input)))) {
+      // A file that is being written is empty, or valid YAML that ends early. Its tools must not vanish meanwhile.
       const hint = 'Finish it, or delete it to remove what it defined.';
-      diagnostics.push(
-        error('unknown-input', 'this file no longer holds a definition', { file: path }, hint),
-      );
+      diagnostics.push(error('unknown-input', 'this file no longer holds what it did', { file: path }, hint));
       return [];
     }
     if (input && (input.kind !== 'project' || isProjectName(path))) return [input];
-    const isOtherYaml =
-      /\.ya?ml$/i.test(path) && !MENTIONS_INPUT.test(file.text ?? '') && !definitions.has(path);
+    const isOtherYaml = /\.ya?ml$/i.test(path) && !MENTIONS_INPUT.test(file.text ?? '') && !was;
     if (isProjectName(path) || (faults.length > 0 && !isOtherYaml)) return refuse(path);
     if (isObject(value)) diagnostics.push(...strayExtensions(value, path));
     return [];
@@ -105,18 +98,20 @@ export function gatherInputs(
 
   function fromFolder(folder: string): FileInput[] {
     const onDisk = new Set(namesIn(folder).map((name) => join(folder, name)));
-    for (const path of definitions)
-      if (dirname(path) === folder && !onDisk.has(path)) definitions.delete(path);
+    for (const path of served.keys()) if (dirname(path) === folder && !onDisk.has(path)) served.delete(path);
     const paths = new Set([...onDisk, ...[...overlay.keys()].filter((path) => dirname(path) === folder)]);
     const found = [...paths]
       .sort()
       .flatMap((path) => (locations.includes(path) ? [] : fromFile(path, fromEntry)));
     const isConfigured =
       [...paths].some(isProjectName) || found.some(({ kind }) => kind === 'definition' || kind === 'policy');
-    if (!isConfigured) return found;
-    for (const { kind, data, file } of found)
-      if (kind === 'document') diagnostics.push(...strayExtensions(data, file.path));
-    return found.filter((input) => input.kind === 'project' || isDefinition(input));
+    return found.filter(({ kind, data, file }) => {
+      const counts = !isConfigured || (kind !== 'document' && kind !== 'clients');
+      if (!counts) diagnostics.push(...strayExtensions(data, file.path));
+      if (!counts) served.delete(file.path);
+      else if (!file.confined) served.set(file.path, kind);
+      return counts;
+    });
   }
 
   function fromFile(path: string, fromDisk: (path: string) => FileInput[]): FileInput[] {

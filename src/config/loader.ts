@@ -6,6 +6,7 @@ import { type Diagnostic, isError } from '../model/diagnostic.ts';
 import { assemble } from './assemble.ts';
 import { createFileCache, isFolder } from './files.ts';
 import { gatherInputs, type Input, resolveInputs } from './inputs.ts';
+import type { Kind } from './kind.ts';
 import { error, quote } from './outcome.ts';
 import { applyFlags, type ConfigRequest, UsageError } from './request.ts';
 
@@ -44,7 +45,7 @@ function overlayOf(changes: Changes, folder: string | undefined, diagnostics: Di
 export function createLoader(request: ConfigRequest): (changes?: Changes) => Promise<Config> {
   const openFiles = createFileCache();
   const locations = request.options ? [] : resolveInputs(request.inputs);
-  const definitions = new Set<string>();
+  const served = new Map<string, Kind>();
   let folder: string | undefined;
   let hasLoaded = false;
 
@@ -63,7 +64,7 @@ export function createLoader(request: ConfigRequest): (changes?: Changes) => Pro
     const diagnostics: Diagnostic[] = [];
     const overlay = overlayOf(changes, folder, diagnostics);
     const files = openFiles(overlay);
-    const { inputs, diagnostics: unread } = gatherInputs(locations, { files, overlay, definitions });
+    const { inputs, diagnostics: unread } = gatherInputs(locations, { files, overlay, served });
     const parts = await assemble(inputs, { files, folder, options: request.options });
     const all = diagnostics.concat(unread, parts.diagnostics);
     const isEmpty = parts.proxies.length === 0 && parts.definitions.length === 0 && !all.some(isError);
@@ -71,7 +72,9 @@ export function createLoader(request: ConfigRequest): (changes?: Changes) => Pro
     if (isEmpty && parts.adminSecret === undefined && parts.redis === undefined) {
       const hint =
         'Add an API document, a client configuration, Tyk definitions or `sources`; or turn on the admin API.';
-      all.push(error('unknown-input', 'there is nothing to serve here', { file: locations[0]! }, hint));
+      all.push(
+        error('unknown-input', 'there is nothing to serve here', { file: locations[0] ?? 'options' }, hint),
+      );
     }
     const lockPath = lockPathOf(request, locations, inputs, folder);
     const config = withFlags({ ...parts, folder, lockPath, files: files.close(), diagnostics: all });

@@ -2,7 +2,7 @@ import type { Json } from '../model/json.ts';
 import type { CatalogSettings, Filter, Primitive } from '../model/selection.ts';
 import type { Login, OAuthClient } from '../model/upstream.ts';
 
-// The keys of pegboard.yaml as the library takes them. schema.ts checks them, and the compiler holds the two together.
+// The keys of pegboard.yaml as the library takes them. schema/ checks them, and schema/agreement.ts holds the two together.
 
 type Texts = Readonly<Record<string, string>>;
 type Scalars = Readonly<Record<string, string | number | boolean>>;

@@ -6,6 +6,9 @@ export interface Outcome<T> {
   diagnostics: readonly Diagnostic[];
 }
 
+/** The most that one check of one file reports. */
+export const MAX_FAULTS = 2000;
+
 const diagnostic =
   (severity: Diagnostic['severity']) =>
   (code: Code, message: string, at?: Place, hint?: string): Diagnostic => ({

@@ -1,9 +1,10 @@
 import type * as Jsonc from 'jsonc-parser';
-import type * as Yaml from 'yaml';
+import type * as Yaml from 'js-yaml';
 import { lazy } from '../io/lazy.ts';
+import { MAX_DEPTH } from '../model/limits.ts';
 
 const jsonc = lazy<typeof Jsonc>('jsonc-parser');
-const yaml = lazy<typeof Yaml>('yaml');
+const yaml = lazy<typeof Yaml>('js-yaml');
 
 type Path = readonly (string | number)[];
 
@@ -25,30 +26,37 @@ function treeOf(paths: readonly Path[]): Wanted {
   return root;
 }
 
-/** Says whether the text was JSON. */
-function findInJson(text: string, root: Wanted): boolean {
+/** Follows a parser through a text, and notes the offsets of the paths wanted. */
+function follow(root: Wanted) {
   const open: { node?: Wanted; index?: number }[] = [];
   let next: Wanted | undefined = root;
-  let isJson = true;
-  function step(key: string, offset: number): void {
-    next = open.at(-1)?.node?.children.get(key);
-    if (next) next.offset = offset;
+  function key(name: string, offset: number): void {
+    next = open.at(-1)?.node?.children.get(name);
+    if (next && offset >= 0) next.offset = offset;
   }
   function value(offset: number): void {
     const parent = open.at(-1);
-    if (parent?.index !== undefined) step(String(parent.index++), offset);
+    if (parent?.index !== undefined) key(String(parent.index++), offset);
   }
-  function begin(offset: number, index?: number): boolean {
+  /** Says whether anything inside is wanted. */
+  function begin(offset: number, isList: boolean): boolean {
     value(offset);
-    open.push({ node: next, index });
+    open.push({ node: next, index: isList ? 0 : undefined });
     return Boolean(next?.children.size);
   }
+  return { key, value, begin, end: () => void open.pop() };
+}
+
+/** Says whether the text was JSON. */
+function findInJson(text: string, root: Wanted): boolean {
+  const { key, value, begin, end } = follow(root);
+  let isJson = true;
   const visitor: Jsonc.JSONVisitor = {
-    onObjectBegin: (offset) => begin(offset),
-    onArrayBegin: (offset) => begin(offset, 0),
-    onObjectEnd: () => void open.pop(),
-    onArrayEnd: () => void open.pop(),
-    onObjectProperty: step,
+    onObjectBegin: (offset) => begin(offset, false),
+    onArrayBegin: (offset) => begin(offset, true),
+    onObjectEnd: end,
+    onArrayEnd: end,
+    onObjectProperty: key,
     onLiteralValue: (_, offset) => value(offset),
     onError: () => void (isJson = false),
   };
@@ -56,17 +64,35 @@ function findInJson(text: string, root: Wanted): boolean {
   return isJson;
 }
 
-function findInYaml(node: unknown, wanted: Wanted): void {
-  const { isMap, isNode, isScalar, isSeq } = yaml();
-  function enter(key: string, marker: unknown, value: unknown): void {
-    const child = wanted.children.get(key);
-    if (!child || !isNode(marker)) return;
-    child.offset = marker.range?.[0];
-    findInYaml(value, child);
+function eventsOf(text: string): Yaml.Event[] {
+  try {
+    return yaml().parseEvents(text, { maxDepth: MAX_DEPTH + 2 });
+  } catch {
+    return [];
   }
-  if (isSeq(node)) node.items.forEach((item, index) => enter(String(index), item, item));
-  if (isMap(node))
-    for (const { key, value } of node.items) if (isScalar(key)) enter(String(key.value), key, value);
+}
+
+function findInYaml(text: string, root: Wanted): void {
+  const { EVENT_ID, getScalarValue } = yaml();
+  const { key, value, begin, end } = follow(root);
+  // For each open map, whether a key comes next. A list has no keys.
+  const keyIsNext: (boolean | undefined)[] = [];
+  for (const event of eventsOf(text)) {
+    if (event.type === EVENT_ID.DOCUMENT) continue;
+    if (event.type === EVENT_ID.POP) {
+      keyIsNext.pop();
+      end();
+      continue;
+    }
+    const isKey = keyIsNext.at(-1);
+    if (isKey !== undefined) keyIsNext[keyIsNext.length - 1] = !isKey;
+    if (event.type === EVENT_ID.ALIAS) value(event.anchorStart);
+    else if (event.type !== EVENT_ID.SCALAR) {
+      begin(event.start, event.type === EVENT_ID.SEQUENCE);
+      keyIsNext.push(event.type === EVENT_ID.MAPPING || undefined);
+    } else if (isKey) key(getScalarValue(text, event), event.valueStart);
+    else value(event.valueStart);
+  }
 }
 
 export const looksLikeJson = (text: string): boolean => /^\s*(?:[{[]|\/[/*])/.test(text);
@@ -74,8 +100,7 @@ export const looksLikeJson = (text: string): boolean => /^\s*(?:[{[]|\/[/*])/.te
 /** Where each path starts in a JSON or YAML text. A path that is not there gives the nearest place above it. */
 export function positionsOf(text: string, paths: readonly Path[]): number[] {
   const root = treeOf(paths);
-  if (!looksLikeJson(text) || !findInJson(text, root))
-    findInYaml(yaml().parseDocument(text, { uniqueKeys: false }).contents, root);
+  if (!looksLikeJson(text) || !findInJson(text, root)) findInYaml(text, root);
   return paths.map((path) => {
     let [node, offset] = [root, 0];
     for (const step of path) {

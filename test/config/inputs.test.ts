@@ -97,6 +97,17 @@ describe('a folder', () => {
     expect(config.proxies.flatMap(({ sources }) => idsOf(sources))).toEqual([id]);
   });
 
+  test.each([
+    ['a.json', { 'a.json': SHOP, 'b.json': SHOP }],
+    ['pegboard.yaml', { 'pegboard.yaml': 'auth: keys', 'shop.json': api(), 'agent.json': proxy() }],
+  ])('does not take the moment when %s is empty for an edit', async (name, files) => {
+    const folder = folderWith(files);
+    const reload = createLoader({ inputs: [folder] });
+    await reload();
+    writeFiles(folder, { [name]: '' });
+    expect(errorsOf(await reload()).map((each) => each.proxy)).toEqual([undefined]);
+  });
+
   test('may be empty only while the admin API is on', async () => {
     expect(wordsOf(await load({}))).toContain('nothing to serve');
     expect((await loadClean({ 'pegboard.yaml': 'admin: { secret: one }' })).adminSecret).toBe('one');
@@ -120,7 +131,7 @@ describe('a folder', () => {
 
 test('the lock lies beside pegboard.yaml, in the folder, or in the state directory', async () => {
   vi.stubEnv('XDG_STATE_HOME', '/state');
-  const folder = folderWith({ 'a.json': SHOP, 'b.json': SHOP, 'sub/pegboard.yaml': '' });
+  const folder = folderWith({ 'a.json': SHOP, 'b.json': SHOP, 'sub/pegboard.yaml': 'search: true' });
   const lockOf = async (names, lock?) =>
     (await createLoader({ inputs: names.map((name) => join(folder, name)), lock })()).lockPath;
   expect(await lockOf(['.'])).toBe(join(folder, 'pegboard.lock'));

@@ -453,3 +453,8 @@ describe('policies and keys', () => {
     expect(wordsOf(config)).toContain(words);
   });
 });
+
+test('a flood of faults is cut short', async () => {
+  const primitives = Array.from({ length: 3000 }, () => ({ source: { tool: 'a' }, alow: true }));
+  expect(errorsOf(await load(pair({}, { 'x-tyk-mcp-server': { primitives } })))).toHaveLength(2000);
+});

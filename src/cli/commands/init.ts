@@ -47,7 +47,7 @@ export async function run(given: string[], flags: Flags): Promise<number> {
   }
   const request = requestOf(given.length > 0 ? given : ['.'], flags);
   const config = await createLoader(request)();
-  const scope = { files: createFileCache()(new Map()), overlay: new Map(), definitions: new Set<string>() };
+  const scope = { files: createFileCache()(new Map()), overlay: new Map(), served: new Map<string, never>() };
   const { inputs, diagnostics } = gatherInputs(resolveInputs(request.inputs), scope);
   const isEmptyFolder = given.length === 0 && inputs.length + diagnostics.length === 0;
   if (!isEmptyFolder && config.diagnostics.some(isBlocking)) throw new LoadError(config.diagnostics);
@@ -65,7 +65,9 @@ export async function run(given: string[], flags: Flags): Promise<number> {
   });
   print(process.stdout, [
     `${styleFor(process.stdout).green('✓')} Wrote ${NAME} with ${count(sources.length, 'source')}.`,
-    ...(variables.length > 0 ? [`It holds no secret. Set these variables: ${variables.join(', ')}.`] : []),
+    ...(variables.length > 0
+      ? [`Its credentials are blank until you set these variables: ${variables.join(', ')}.`]
+      : []),
     'Next: `pegboard check`, then `pegboard serve`.',
   ]);
   return 0;

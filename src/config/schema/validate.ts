@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { type Diagnostic, type Place, within } from '../../model/diagnostic.ts';
 import { didYouMean, nearest } from '../../model/nearest.ts';
-import { dotted, error, type Outcome, quote } from '../outcome.ts';
+import { dotted, error, MAX_FAULTS, type Outcome, quote } from '../outcome.ts';
 
 // No message here quotes a value, since any value may be a secret.
 
@@ -70,8 +70,9 @@ export function validate<T>(
 ): Outcome<T> {
   const result = schema.safeParse(data, { error: describe });
   if (result.success) return { value: result.data, diagnostics: [] };
+  const issues = result.error.issues.slice(0, MAX_FAULTS).flatMap(flatten);
   const misspelt = new Set<string>();
-  const found = result.error.issues.flatMap(flatten).flatMap((issue): Diagnostic[] => {
+  const found = issues.flatMap((issue): Diagnostic[] => {
     const place = within(at, ...(issue.path as (string | number)[]));
     if (issue.code === 'invalid_key') {
       const parent = { ...place, path: place.path?.slice(0, -1) };
@@ -80,11 +81,12 @@ export function validate<T>(
     if (issue.code !== 'unrecognized_keys')
       return [error('invalid-setting', `${dotted(place) || 'the file'} ${issue.message}`, place)];
     const known = issue.message.split(' ').filter(Boolean);
-    for (const key of issue.keys) misspelt.add(dotted(within(place, nearest(key, known) ?? key)));
-    return issue.keys.map((key) => onUnknown(key, known, place));
+    const keys = issue.keys.slice(0, MAX_FAULTS);
+    for (const key of keys) misspelt.add(dotted(within(place, nearest(key, known) ?? key)));
+    return keys.map((key) => onUnknown(key, known, place));
   });
   // A key that was misspelt is also missing, which would say the same twice.
   const isEcho = (each: Diagnostic): boolean =>
     each.code === 'invalid-setting' && misspelt.has(dotted(each.at!));
-  return { diagnostics: found.filter((each) => !isEcho(each)) };
+  return { diagnostics: found.filter((each) => !isEcho(each)).slice(0, MAX_FAULTS) };
 }

@@ -3,7 +3,7 @@ import { asObject, isList, isObject, type Json, type JsonObject } from '../../mo
 import type { InputFile } from '../files.ts';
 import { GATEWAY, MCP_SERVER } from '../kind.ts';
 import { misplaced, strayExtensions } from '../document.ts';
-import { dotted, error, failed, type Outcome } from '../outcome.ts';
+import { dotted, error, failed, MAX_FAULTS, type Outcome } from '../outcome.ts';
 import { fromEnvironment, mapTexts } from '../variables.ts';
 import { unsupported } from './settings.ts';
 
@@ -50,7 +50,7 @@ export function checkOutline(file: InputFile, takesMcpServer: boolean): Diagnost
         'Bundle the document first.',
       ),
     ),
-  ];
+  ].slice(0, MAX_FAULTS);
 }
 
 /** The settings with each `env://NAME` filled in, less those under the `unread` keys. */
@@ -74,5 +74,5 @@ export function fillReferences(file: InputFile, unread: readonly string[]): Outc
   const read = Object.fromEntries(written.filter(([key]) => !unread.includes(key) && key !== MCP_SERVER));
   const isOff = (value: object): boolean => (value as JsonObject)['enabled'] === false;
   const value = mapTexts(read, { file: file.path, path: [GATEWAY] }, fill, isOff) as JsonObject;
-  return faults.length > 0 ? failed(...faults) : { value, diagnostics: [] };
+  return faults.length > 0 ? failed(...faults.slice(0, MAX_FAULTS)) : { value, diagnostics: [] };
 }
