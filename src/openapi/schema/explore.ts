@@ -5,9 +5,11 @@ import { type Link, type Shape, shapeOf } from './shape.ts';
 /** What a property takes besides its name, at the least: `"":{},`. */
 const MIN_LINK_BYTES = 6;
 
-/** Whether a link leads one level down into an object. Items and branches stay on the level of what holds them. */
-export const descends = ({ keyword }: Link): boolean =>
-  keyword === 'properties' || keyword === 'additionalProperties' || keyword === 'patternProperties';
+const DESCENDING = new Set(['properties', 'additionalProperties', 'patternProperties']);
+
+/** Whether a link leads one level down: into an object, or into a list of lists. Other items and branches do not. */
+export const descends = ({ keyword, use }: Link): boolean =>
+  DESCENDING.has(keyword) || (keyword === 'items' && use.core['items'] !== undefined);
 
 /** What a shape is to one tool. */
 export interface Node {

@@ -1,6 +1,6 @@
 import { canonicalJson } from '../../io/json.ts';
 import { memoize } from '../../io/lazy.ts';
-import { asList, asObject, isList, isObject, type Json, type JsonObject } from '../../model/json.ts';
+import { asList, asObject, isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { MAX_DEPTH } from '../../model/limits.ts';
 import { cycleAt, leniently, perDocument, refOf, targetOf } from '../refs.ts';
 
@@ -123,14 +123,25 @@ export const branchesOf = (schema: JsonObject): readonly Json[] => [
   ...asList(schema['anyOf']),
 ];
 
-/** A subtype inherits the union that lists it. Checking a value against that would never end. */
-const withoutOwnUnion = perDocument((document, schema: JsonObject): JsonObject => {
+/** The keywords whose schemas apply to the very value that their holder applies to. */
+const LOGIC = new Set<string>([...UNIONS, 'allOf', 'not', 'if', 'then', 'else']);
+
+export function hasLogic(schema: JsonObject): boolean {
+  for (const key in schema) if (LOGIC.has(key)) return true;
+  return false;
+}
+
+/** Drops logic that leads back to its own schema, as when a subtype inherits the union that lists it. No check of it would end. */
+const withoutLoop = perDocument((document, schema: JsonObject): JsonObject => {
   const reached = new Set([schema]);
   for (const holder of reached) {
-    for (const branch of branchesOf(holder)) {
-      const next = leniently(() => merged(document, unwrap(document, branch).core));
-      if (next === schema) return { ...schema, oneOf: undefined, anyOf: undefined, discriminator: undefined };
-      if (next && reached.size < MAX_DEPTH) reached.add(next);
+    for (const inner of [...LOGIC].flatMap((key) => holder[key] ?? [])) {
+      const next = leniently(() => merged(document, unwrap(document, inner).core));
+      if (next === schema)
+        return Object.fromEntries(
+          Object.entries(schema).filter(([key]) => !LOGIC.has(key) && key !== 'discriminator'),
+        );
+      if (next && hasLogic(next) && reached.size < MAX_DEPTH) reached.add(next);
     }
   }
   return schema;
@@ -140,7 +151,7 @@ const withoutOwnUnion = perDocument((document, schema: JsonObject): JsonObject =
 export function flatten(document: JsonObject, schema: Json | undefined): Use {
   const use = unwrap(document, schema);
   const flat = merged(document, use.core);
-  const core = isList(flat['oneOf']) || isList(flat['anyOf']) ? withoutOwnUnion(document, flat) : flat;
+  const core = hasLogic(flat) ? withoutLoop(document, flat) : flat;
   return core === use.core ? use : { core, notes: use.notes, ref: use.ref };
 }
 

@@ -42,8 +42,12 @@ function nameFor(ref = ''): string {
   );
 }
 
-function openObject({ constraints: { type = 'object' } }: Shape): JsonObject {
-  return asList(type).includes('array') || type === 'array' ? { type, items: {} } : { type };
+/** What is left of a shape that is shed. */
+function opened({ constraints: { type }, links }: Shape): JsonObject {
+  if ([type].flat().includes('array')) return { type, items: {} };
+  return type !== undefined || links.some(({ keyword }) => keyword === 'properties')
+    ? { type: type ?? 'object' }
+    : {};
 }
 
 /** Writes a schema out. Each shape is written once, so the work is linear however much is shared. */
@@ -81,8 +85,8 @@ export function render({ root, nodes }: Explored, { cutAt, hasNestedNotes }: Det
       const isShed = child.level >= cutAt && shape.links.some(descends);
       let inner: JsonObject;
       if (isShed) {
-        inner = openObject(shape);
-        const type = JSON.stringify(inner['type']);
+        inner = opened(shape);
+        const type = JSON.stringify(inner);
         if (holder === 'anyOf' && shedBranches?.has(type)) continue;
         if (holder === 'anyOf') (shedBranches ??= new Set()).add(type);
       } else if (shape.links.length === 0 && shape.constraints['enum'] === undefined) {

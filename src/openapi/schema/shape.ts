@@ -1,6 +1,6 @@
 import { asList, asObject, isList, isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { perDocument } from '../refs.ts';
-import { branchesOf, flattenLeniently, noteOf, UNIONS, type Use } from './flatten.ts';
+import { branchesOf, flattenLeniently, hasLogic, noteOf, UNIONS, type Use } from './flatten.ts';
 import { constraintsOf, type Direction, isNullable, namesIn, portablePattern } from './keywords.ts';
 
 /** A schema inside another: `keyword` holds it directly, in a list (`true`), or under a name. */
@@ -78,17 +78,11 @@ function addLogic(document: JsonObject, schema: JsonObject, add: Add, direction:
 }
 
 const SCALARS = new Set<Json | undefined>(['string', 'integer', 'number', 'boolean']);
-const LOGIC = new Set([...UNIONS, 'allOf', 'not', 'if']);
-
-/** Most schemas are scalars with no other schema inside. */
-function isLeaf(schema: JsonObject): boolean {
-  for (const key in schema) if (LOGIC.has(key)) return false;
-  return SCALARS.has(schema['type']);
-}
 
 function convert(document: JsonObject, schema: JsonObject, direction: Direction): Shape {
   const constraints = constraintsOf(schema, direction);
-  if (isLeaf(schema)) return { constraints, links: [] };
+  // Most schemas are scalars with no other schema inside.
+  if (SCALARS.has(schema['type']) && !hasLogic(schema)) return { constraints, links: [] };
   const links: Link[] = [];
   const add: Add = (keyword, child, key) =>
     links.push({ keyword, key, use: flattenLeniently(document, child) });

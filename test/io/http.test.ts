@@ -1,0 +1,97 @@
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
+import { randomBytes } from 'node:crypto';
+import { expect, test } from 'vitest';
+import { exchange, openStream, targetOf } from '../../src/io/http.ts';
+import { documentOf } from '../rest/support.ts';
+import { folderWith, pegboard } from '../support/cli.ts';
+import { startUpstream } from '../support/upstream.ts';
+
+const requestTo = (url, method = 'GET') => ({ ...targetOf(url), method, headers: {} });
+const send = (url, method?) => exchange(requestTo(url, method), { timeout: 30, maxBytes: 1e6 });
+
+test.each([
+  ['gzip', gzipSync],
+  ['deflate', deflateSync],
+  ['deflate', deflateRawSync],
+  ['br', brotliCompressSync],
+])('a reply in %s is decompressed', async (encoding, compress) => {
+  const bytes = randomBytes(200_000);
+  const { url } = await startUpstream((_, response) =>
+    response.setHeader('content-encoding', encoding).end(compress(bytes)),
+  );
+  for (const _ of ['fresh', 'reused']) expect((await send(url)).body.equals(bytes)).toBe(true);
+  expect((await send(url, 'HEAD')).body).toHaveLength(0);
+});
+
+test('a broken or short reply is an error, not a part of one', async () => {
+  const { url } = await startUpstream((request, response) => {
+    if (request.url === '/gzip')
+      response.setHeader('content-encoding', 'gzip').end(gzipSync('text').subarray(0, 14));
+    else response.setHeader('content-length', 9).write('part', () => response.destroy());
+  });
+  await expect(send(`${url}/gzip`)).rejects.toThrow('decompressed');
+  await expect(send(url)).rejects.toMatchObject({ mayHaveArrived: true });
+});
+
+test('redirects are followed within the origin, five times at most', async () => {
+  const other = await startUpstream();
+  const targets = { '/near': '/end', '/far': other.url, '/loop': '/loop' };
+  const { url, received } = await startUpstream((request, response) =>
+    request.url in targets
+      ? response.writeHead(302, { location: targets[request.url] }).end('moved')
+      : response.end('end'),
+  );
+  expect((await send(`${url}/near`)).body.toString()).toBe('end');
+  expect((await send(`${url}/far`)).status).toBe(302);
+  expect((await send(`${url}/loop`)).status).toBe(302);
+  expect([other.received.length, received.length]).toEqual([0, 2 + 1 + 6]);
+});
+
+test.each([
+  ['PUT', 'again'],
+  ['POST', 'the connection was lost'],
+])('%s on a connection that has gone stale gives: %s', async (method, outcome) => {
+  const used = new Set();
+  const { url } = await startUpstream((request, response) => {
+    if (used.has(response.socket)) return response.destroy();
+    used.add(response.socket);
+    response.end(request.method === 'GET' ? 'first' : 'again');
+  });
+  await send(url);
+  // The pool takes the connection back on the next turn.
+  await new Promise(setImmediate);
+  expect(
+    await send(url, method).then(
+      ({ body }) => body.toString(),
+      ({ message }) => message,
+    ),
+  ).toBe(outcome);
+});
+
+test('a stream gives its bytes as they come, and abort closes it', async () => {
+  let isClosed = false;
+  const { url } = await startUpstream((_, response) =>
+    response.on('close', () => (isClosed = true)).write('one'),
+  );
+  const events = [];
+  const note = (event) => events.push(String(event));
+  const stream = openStream(requestTo(url), { onHead: note, onData: note, onEnd: note, onError: note });
+  await expect.poll(() => events).toHaveLength(2);
+  stream.abort();
+  await expect.poll(() => isClosed).toBe(true);
+  expect(events).toEqual(['200', 'one']);
+});
+
+test('HTTP_PROXY and NO_PROXY are honoured', async () => {
+  const [proxy, api] = [await startUpstream(), await startUpstream()];
+  const cwd = folderWith({ 'api.json': documentOf({}) });
+  for (const no_proxy of ['', '127.0.0.1'])
+    await pegboard(['call', 'it', 'api.json', '--base-url', api.url], {
+      cwd,
+      env: { http_proxy: proxy.url, no_proxy },
+    });
+  expect([proxy, api].map(({ received }) => received.map(({ url }) => url))).toEqual([
+    [`${api.url}/it`],
+    ['/it'],
+  ]);
+});
