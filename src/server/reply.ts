@@ -12,10 +12,16 @@ const STREAM_HEADERS = {
 
 const TAKES_STREAM = /text\/event-stream|(?:\*|text)\/\*/i;
 
-const sizeOf = (wire: Wire): number =>
-  typeof wire === 'string'
-    ? Buffer.byteLength(wire)
-    : wire.reduce((sum, part) => sum + Buffer.byteLength(part), 0);
+/** Measuring a long text and then sending it would scan it twice and copy it twice. Room that is not written to costs nothing. */
+function encode(text: string): Buffer {
+  const room = Buffer.allocUnsafe(3 * text.length);
+  return room.subarray(0, room.write(text));
+}
+
+const sizeOf = (body: Wire | Buffer): number =>
+  typeof body === 'string' || Buffer.isBuffer(body)
+    ? Buffer.byteLength(body)
+    : body.reduce((sum, part) => sum + sizeOf(part), 0);
 
 /** The response to one HTTP request: JSON in one write, or an event stream from the first message before the answer. */
 export class Reply implements Channel {
@@ -67,12 +73,13 @@ export class Reply implements Channel {
     } else if (this.isStreaming) {
       this.finish(['event: message\ndata: ', answer, '\n\n'].flat());
     } else {
+      const body = typeof answer === 'string' && answer.length > SMALL_BYTES ? encode(answer) : answer;
       const own: OutgoingHttpHeaders = {
         'content-type': 'application/json',
-        'content-length': sizeOf(answer),
+        'content-length': sizeOf(body),
       };
       response.writeHead(status ?? 200, headers ? { ...headers, ...own } : own);
-      this.finish(answer);
+      this.finish(body);
     }
   }
 
@@ -101,10 +108,10 @@ export class Reply implements Channel {
     this.traffic.setHeld(this, response.writableLength > SMALL_BYTES ? response.writableLength : 0);
   }
 
-  private finish(body: Wire): void {
+  private finish(body: Wire | Buffer): void {
     const { response } = this;
     let shared = 0;
-    if (typeof body === 'string') response.end(body);
+    if (typeof body === 'string' || Buffer.isBuffer(body)) response.end(body);
     else {
       // Node joins the writes of one tick by itself. With `cork`, Node 24 ends a chunked body before its last parts.
       for (const part of body) {
