@@ -45,9 +45,9 @@ describe('masking', () => {
     ];
     fc.assert(
       fc.property(fc.string({ minLength: 8, maxLength: 40, size: 'max' }), (secret) => {
-        const { mask } = credentialsOf({ auth: { bearer: secret } });
+        const credentials = credentialsOf({ auth: { bearer: secret } });
         for (const spell of spellings)
-          expect(mask(`«${spell(secret)}»«${spell(secret)}»`)).toBe('«[masked]»«[masked]»');
+          expect(credentials.mask(`«${spell(secret)}»«${spell(secret)}»`)).toBe('«[masked]»«[masked]»');
       }),
       { seed: 6, numRuns: 300 },
     );

@@ -1,6 +1,6 @@
 import { unescape } from 'node:querystring';
 import { isSecretName } from '../../model/credentials.ts';
-import type { HttpSettings, Login } from '../../model/upstream.ts';
+import type { HttpSettings, Login, RestUpstream } from '../../model/upstream.ts';
 
 export const basicOf = ({ username, password }: Login): string =>
   Buffer.from(`${username}:${password}`).toString('base64');
@@ -33,12 +33,10 @@ function secretsOfUrl(url: string | undefined): string[] {
 }
 
 /** Every secret that a source's settings hold. */
-export function secretsOf({
-  auth = {},
-  headers,
-  url,
-  baseUrl,
-}: HttpSettings & { url?: string; baseUrl?: string }): string[] {
+export function secretsOf(
+  settings: HttpSettings & { url?: string } & Partial<Pick<RestUpstream, 'baseUrl' | 'fixed'>>,
+): string[] {
+  const { auth = {}, headers, url, baseUrl, fixed = [] } = settings;
   const client = auth.clientCredentials ?? auth.tokenExchange;
   const values = [
     auth.bearer,
@@ -50,6 +48,9 @@ export function secretsOf({
   return [
     ...values.flatMap((value) => (typeof value === 'object' ? secretsOfLogin(value) : (value ?? []))),
     ...[...headers].flatMap(([name, value]) => secretsOfHeader(name, value)),
+    ...[...fixed].flatMap(([name, value]) =>
+      typeof value === 'string' ? secretsOfHeader(name.toLowerCase(), value) : [],
+    ),
     ...[url, baseUrl, client?.tokenUrl].flatMap(secretsOfUrl),
   ];
 }
