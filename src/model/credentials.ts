@@ -21,7 +21,7 @@ export interface Credentials {
 export const MASK = '[masked]';
 
 const SECRET_NAME =
-  /authorization|cookie|token|secret|passw|credential|signature|api-?_?key|(?:^|[-_])(?:key|auth|pat|sig|jwt)(?:$|[-_])/i;
+  /authorization|cookie|token|secret|passw|credential|signature|(?:api|app|access|private|subscription)key|(?:^|(?<!idempotency)[-_])(?:key|auth|pat|sig|jwt)(?:$|[-_])/i;
 
 /** Whether a header or a query parameter is named like a credential. */
 export const isSecretName = (name: string): boolean => SECRET_NAME.test(name);

@@ -95,13 +95,15 @@ describe('masking', () => {
   test('leaves alone what is short or no secret, but a preview shows no credential', () => {
     const credentials = credentialsOf({
       auth: { bearer: 'short' },
-      headers: { 'x-team': 'support-team', 'x-api-key': 'k' },
+      headers: { 'x-team': 'support-team', 'x-api-key': 'k', 'idempotency-key': 'order-1234' },
+      fixed: new Map([['project_key', 'PLATFORM']]),
     });
-    expect(credentials.mask('short support-team')).toBe('short support-team');
+    expect(credentials.mask('short support-team order-1234 PLATFORM')).not.toContain('masked');
     expect(credentials.preview()).toEqual({
       authorization: 'Bearer [masked]',
       'x-team': 'support-team',
       'x-api-key': '[masked]',
+      'idempotency-key': 'order-1234',
     });
   });
 });

@@ -65,7 +65,7 @@ async function plant() {
       headers: { 'X-Api-Key': secret('header') },
       forwardHeaders: ['X-User-Token', 'Authorization'],
     }),
-    fixed: rest({ fixed: { api_key: secret('fixed') } }),
+    fixed: rest({ fixed: { api_key: secret('fixed-argument') } }),
     client: rest({ auth: { clientCredentials: client(tokens.url) } }),
     exchange: rest({ auth: { tokenExchange: client(tokens.url) } }),
     refused: rest({ auth: { tokenExchange: client(`${api.url}/fail`) } }),
@@ -93,7 +93,7 @@ async function plant() {
   const keys = [{ id: 'ann', hash: hashKey(secret('key')), policies: ['all'] }];
   const configOf = (more) => ({
     sources: { ...sources, ...more },
-    prefix: 'always',
+    proxies: { default: { sources: Object.keys({ ...sources, ...more }), prefix: 'always' } },
     auth: { keys: true, jwt: { issuer: issuer.issuer, audience: AUDIENCE } },
     keys,
     policies: { all: { proxies: { default: {}, tyk: {} } } },
@@ -167,7 +167,7 @@ test('no secret is in a result, an error, the log, the metrics or an admin answe
       post(url, session, { jsonrpc: '2.0', id: 2, method: 'tools/call', params: { name } }),
     );
   }
-  await note('a Tyk proxy', callTool(`${gateway.origin}/tyk/mcp`, {}, 'stock_echo'));
+  await note('a Tyk proxy', callTool(`${gateway.origin}/tyk/mcp`, bearer(jwt), 'stock_echo'));
   await note('a wrong key', callTool(url, bearer(secret('wrong')), 'bearer__echo'));
   await note('a wrong JWT', callTool(url, bearer(`e30.${MARKER}.${MARKER}`), 'bearer__echo'));
   await note(

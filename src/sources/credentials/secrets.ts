@@ -1,6 +1,9 @@
 import { unescape } from 'node:querystring';
 import { isSecretName } from '../../model/credentials.ts';
+import type { Json } from '../../model/json.ts';
 import type { HttpSettings, Login, RestUpstream } from '../../model/upstream.ts';
+
+const MIN_KEY_LENGTH = 16;
 
 export const basicOf = ({ username, password }: Login): string =>
   Buffer.from(`${username}:${password}`).toString('base64');
@@ -20,6 +23,12 @@ export function secretsOfHeader(name: string, value: string): string[] {
   const [username = '', ...rest] = Buffer.from(credential, 'base64').toString().split(':');
   return [credential, ...secretsOfLogin({ username, password: rest.join(':') })];
 }
+
+/** A short `project_key` is a name, and masking it would spoil every result. */
+const secretsOfArgument = (name: string, value: Json): string[] =>
+  typeof value !== 'string' || (/key$/i.test(name) && value.length < MIN_KEY_LENGTH)
+    ? []
+    : secretsOfHeader(name.toLowerCase(), value);
 
 function secretsOfUrl(url: string | undefined): string[] {
   if (!url || !URL.canParse(url)) return [];
@@ -48,9 +57,7 @@ export function secretsOf(
   return [
     ...values.flatMap((value) => (typeof value === 'object' ? secretsOfLogin(value) : (value ?? []))),
     ...[...headers].flatMap(([name, value]) => secretsOfHeader(name, value)),
-    ...[...fixed].flatMap(([name, value]) =>
-      typeof value === 'string' ? secretsOfHeader(name.toLowerCase(), value) : [],
-    ),
+    ...[...fixed].flatMap(([name, value]) => secretsOfArgument(name, value)),
     ...[url, baseUrl, client?.tokenUrl].flatMap(secretsOfUrl),
   ];
 }
