@@ -8,6 +8,7 @@ import { Refusal } from '../model/rpc-error.ts';
 import type { Counters } from '../model/store.ts';
 import { createCaller } from './caller.ts';
 import { type Fault, type Identity, NO_SCOPES } from './identity.ts';
+import type { TokenReader } from './jwt.ts';
 import { identifyKey } from './keys.ts';
 import { layerOfPolicies, layerOfProxy } from './merge.ts';
 import { insufficientScope, metadataOf, satisfies, unauthorized } from './refusals.ts';
@@ -18,7 +19,6 @@ const MAX_RULEBOOKS = 1000;
 const ANONYMOUS: Identity = { id: 'anonymous', scopes: NO_SCOPES, until: Infinity };
 const JWT_SHAPE = /^[\w-]+\.[\w-]+\.[\w-]*$/;
 
-const jwt = once(() => import('./jwt.ts'));
 const policiesById = memoize(
   (policies: readonly Policy[]) => new Map(policies.map((policy) => [policy.id, policy])),
 );
@@ -47,7 +47,7 @@ function createRulebooks(
   };
 }
 
-function createDoor(proxy: ProxyConfig, config: Config, counters: Counters): Door {
+function createDoor(proxy: ProxyConfig, config: Config, counters: Counters, readToken: TokenReader): Door {
   const { access } = proxy;
   const isGuarded = access.keys !== undefined || access.jwt !== undefined;
   const keyHeader = access.keys?.header?.toLowerCase() ?? 'authorization';
@@ -72,7 +72,7 @@ function createDoor(proxy: ProxyConfig, config: Config, counters: Counters): Doo
     const auth = access.jwt;
     if (!auth || !JWT_SHAPE.test(credential))
       return access.keys ? 'the key is not known' : 'the token is not a JWT';
-    return jwt().then(({ identifyToken }) => identifyToken(auth, credential, (id) => policies.has(id)));
+    return readToken(auth, credential, (id) => policies.has(id));
   }
 
   function letIn(value: string, endpoint: string, identity: Identity | Fault): Caller {
@@ -114,5 +114,7 @@ function createDoor(proxy: ProxyConfig, config: Config, counters: Counters): Doo
 
 /** Makes the door of each proxy at each load. Counts outlast a reload; nothing that a door has learnt of a caller does. */
 export function createDoors(counters: Counters): (proxy: ProxyConfig, config: Config) => Door {
-  return (proxy, config) => createDoor(proxy, config, counters);
+  const reader = once(async () => (await import('./jwt.ts')).createTokenReader());
+  const readToken: TokenReader = async (...args) => (await reader())(...args);
+  return (proxy, config) => createDoor(proxy, config, counters, readToken);
 }

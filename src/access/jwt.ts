@@ -34,14 +34,9 @@ const CLAIM_FAULTS = new Map([
   ['nbf', 'the token is not valid yet'],
 ]);
 
-// Public keys are the same for every proxy, and a reload need not fetch them again.
-const keySets = new BoundedMap<string, JWTVerifyGetKey>(MAX_KEY_SETS);
-const keySetAt = (place: KeyPlace): JWTVerifyGetKey =>
-  keySets.obtain(JSON.stringify(place), () => createKeySet(place));
-
-async function verifyAt(place: KeyPlace, token: string, options: JWTVerifyOptions): Promise<JWTPayload> {
+async function verify(keys: JWTVerifyGetKey, token: string, options: JWTVerifyOptions): Promise<JWTPayload> {
   try {
-    return (await jwtVerify(token, keySetAt(place), options)).payload;
+    return (await jwtVerify(token, keys, options)).payload;
   } catch (error) {
     if (!(error instanceof errors.JWKSMultipleMatchingKeys)) throw error;
     // A token without a key id, during a rotation.
@@ -127,25 +122,34 @@ function placesOf({ jwksUrls, issuers }: JwtAuth, token: string): KeyPlace[] {
   return issuers.filter((issuer) => issuer === iss).map((issuer) => ({ issuer }));
 }
 
+const optionsOf = ({ issuers, audiences }: JwtAuth): JWTVerifyOptions => ({
+  algorithms: ALGORITHMS,
+  issuer: issuers.length > 0 ? [...issuers] : undefined,
+  audience: audiences.length > 0 ? [...audiences] : undefined,
+  requiredClaims: ['exp'],
+  clockTolerance: CLOCK_TOLERANCE,
+});
+
 /** Rejects with a Refusal only where the issuer's keys are out of reach. */
-export async function identifyToken(
+export type TokenReader = (
   auth: JwtAuth,
   token: string,
   isPolicy: (id: string) => boolean,
-): Promise<Identity | Fault> {
-  const options = {
-    algorithms: ALGORITHMS,
-    issuer: auth.issuers.length > 0 ? [...auth.issuers] : undefined,
-    audience: auth.audiences.length > 0 ? [...auth.audiences] : undefined,
-    requiredClaims: ['exp'],
-    clockTolerance: CLOCK_TOLERANCE,
+) => Promise<Identity | Fault>;
+
+/** One reader serves every proxy through every reload, so that issuers' keys are not fetched again. */
+export function createTokenReader(): TokenReader {
+  const keySets = new BoundedMap<string, JWTVerifyGetKey>(MAX_KEY_SETS);
+  const keysAt = (place: KeyPlace): JWTVerifyGetKey =>
+    keySets.obtain(JSON.stringify(place), () => createKeySet(place));
+  return async (auth, token, isPolicy) => {
+    try {
+      const places = placesOf(auth, token);
+      if (places.length === 0) return WRONG_ISSUER;
+      const claims = await Promise.any(places.map((place) => verify(keysAt(place), token, optionsOf(auth))));
+      return identityOf(auth, token, claims, isPolicy);
+    } catch (error) {
+      return faultOf(causesOf(error));
+    }
   };
-  try {
-    const places = placesOf(auth, token);
-    if (places.length === 0) return WRONG_ISSUER;
-    const claims = await Promise.any(places.map((place) => verifyAt(place, token, options)));
-    return identityOf(auth, token, claims, isPolicy);
-  } catch (error) {
-    return faultOf(causesOf(error));
-  }
 }

@@ -11,18 +11,18 @@ const metadataUrl = (endpoint: string): string =>
 /** RFC 6750, 3: a value has no quote, backslash or control character. */
 const quote = (value: string): string => `"${value.replaceAll(/[^ !#-[\]-~]/g, '')}"`;
 
-const takesTokens = (access: Access): boolean => access.jwt !== undefined || access.metadata !== undefined;
+const serversOf = ({ metadata, jwt }: Access): readonly string[] =>
+  metadata?.authorizationServers ?? jwt?.issuers ?? [];
+
+/** MCP wants at least one authorization server in the metadata, and a Tyk definition may name none. */
+const hasMetadata = (access: Access): boolean => serversOf(access).length > 0;
 
 export function metadataOf(access: Access, endpoint: string): JsonObject | undefined {
-  if (!takesTokens(access)) return undefined;
-  const {
-    resource = endpoint,
-    authorizationServers = access.jwt?.issuers,
-    scopes = access.scopes?.[0],
-  } = access.metadata ?? {};
+  if (!hasMetadata(access)) return undefined;
+  const { resource = endpoint, scopes = access.scopes?.[0] } = access.metadata ?? {};
   return {
     resource,
-    authorization_servers: authorizationServers,
+    authorization_servers: serversOf(access),
     // Clients ask for all of these at first, so the scopes of single tools are left to a later challenge.
     scopes_supported: scopes,
     bearer_methods_supported: ['header'],
@@ -37,7 +37,7 @@ function challenge(
   const all = {
     realm: 'pegboard',
     ...fields,
-    resource_metadata: takesTokens(access) ? metadataUrl(endpoint) : undefined,
+    resource_metadata: hasMetadata(access) ? metadataUrl(endpoint) : undefined,
   };
   const pairs = Object.entries(all).flatMap(([name, value]) => (value ? [`${name}=${quote(value)}`] : []));
   return { 'www-authenticate': `Bearer ${pairs.join(', ')}` };

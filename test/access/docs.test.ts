@@ -21,8 +21,8 @@ async function serveExample(page, index, env) {
 
 test('a key from the command opens the example of policies', async () => {
   const { stdout } = await pegboard(codeBlocks('docs/access.md', 'sh')[0].trim().split(' ').slice(1));
-  const [key] = /pgb_\S+/.exec(stdout);
-  const [entry] = parse(stdout).keys;
+  const [key, rest] = stdout.split('\n\n');
+  const [entry] = parse(rest).keys;
   expect(entry).toMatchObject({ id: 'support-bot', hash: hashKey(key), policies: ['support'] });
   expect(Math.round((Date.parse(entry.expires) - Date.now()) / 86_400_000)).toBe(90);
 

@@ -86,7 +86,7 @@ test('a repeat call is a look-up, until the token expires', async () => {
   expect(await knock(token)).toMatchObject({ status: 401 });
 });
 
-test('a new key works at once, with or without an id, and a withdrawn one stops', async () => {
+test('a new key works at once, a token need not name its key, and a withdrawn one stops', async () => {
   const server = await startKeyServer();
   const { knock } = gate(server);
   const old = await server.sign();
@@ -190,4 +190,16 @@ test.each([
       ({ status }) => status,
     );
   expect(result).toEqual(expected);
+});
+
+test('a proxy that names no issuer takes any whose keys it has, and publishes no metadata', async () => {
+  const [first, second] = [await startKeyServer(), await startKeyServer()];
+  const { door, knock } = gate(first, {
+    issuers: [],
+    audiences: [],
+    jwksUrls: [first.jwksUrl, second.jwksUrl],
+  });
+  expect(await knock(await second.sign({ aud: 'any' }))).toEqual({ status: 200 });
+  expect(await knock(await (await makeSigner('first')).sign({}))).toMatchObject({ status: 401 });
+  expect(door.metadata(ENDPOINT)).toBeUndefined();
 });

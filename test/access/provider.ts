@@ -34,7 +34,9 @@ export async function startProvider({ clients = [], life = 600, registers = true
     // A client may later ask for more than the scopes that it registered with.
     extraClientMetadata: {
       properties: ['any'],
-      validator: (_context, _key, _value, metadata) => void delete metadata.scope,
+      validator: (_context, _key, _value, metadata) => {
+        delete metadata.scope;
+      },
     },
     features: {
       devInteractions: { enabled: false },

@@ -36,9 +36,10 @@ export async function run({
   const entry = fields.flatMap(([name, value]) =>
     value === undefined ? [] : `${name}: ${JSON.stringify(value)}`,
   );
-  process.stdout.write(`# The key, shown only now: ${key}\nkeys:\n  - ${entry.join('\n    ')}\n`);
+  process.stdout.write(`${key}\n\nkeys:\n  - ${entry.join('\n    ')}\n`);
   process.stderr.write(
-    'Put this entry into pegboard.yaml without its comment, and set `auth: keys`. Clients send "Authorization: Bearer KEY".\n' +
+    '\nThe first line is the key, which is shown only now. Clients send it as "Authorization: Bearer KEY".\n' +
+      'Put the rest into pegboard.yaml, and set `auth: keys`.\n' +
       (policy.length > 0
         ? ''
         : 'A key opens only the proxies that its policies name, so fill in `policies`.\n'),
