@@ -23,7 +23,7 @@ const SECTIONS = [
 function Page({ parts, status, refresh }: { parts: string[]; status: Status; refresh: () => Promise<void> }) {
   const [section, id, tab = 'tools'] = parts;
   const proxy = status.proxies.find((each) => encodeURIComponent(each.id) === id);
-  if (section === 'proxies' && !id) return <Proxies status={status} />;
+  if (section === 'proxies' && !id) return <Proxies status={status} refresh={refresh} />;
   if (section === 'proxies' && proxy) return <ProxyPage key={id} {...{ proxy, tab, status, refresh }} />;
   if (section === 'new') return <NewProxy status={status} refresh={refresh} />;
   if (section === 'activity') return <Activity />;

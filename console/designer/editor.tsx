@@ -32,9 +32,14 @@ interface Props {
 
 /** The fields of one override. An empty field shows, in grey, what the gateway uses instead. */
 export function Editor({ detail, override, findings, fixButton, onEdit }: Props) {
-  const shown = (list: Finding[]) => list.length > 0 && <Diagnostics list={list} action={fixButton} />;
+  // The tool is named just above, so the subject is left out.
+  const shown = (list: Finding[]) =>
+    list.length > 0 && (
+      <Diagnostics list={list.map((each) => ({ ...each, subject: undefined }))} action={fixButton} />
+    );
   const inputOf = ({ about }: Finding) => detail.inputs.find(({ param }) => param === about?.param);
   const isAtName = ({ about }: Finding) => about?.isName;
+  const original = detail.selector.operationId ?? detail.selector.tool;
 
   return (
     <>
@@ -44,15 +49,19 @@ export function Editor({ detail, override, findings, fixButton, onEdit }: Props)
         mono
         value={override.name ?? ''}
         placeholder={detail.name}
-        help={detail.reason && `Not its original name: ${detail.reason}`}
+        help={
+          detail.reason &&
+          `${original ? `Renamed from ${original}` : 'Reason for this name'}: ${detail.reason}.`
+        }
         problem={shown(findings.filter(isAtName))}
+        isValid={!findings.some((each) => isAtName(each) && each.severity === 'error')}
         onChange={(name) => onEdit({ name })}
       />
       <Field
         label="Description"
         rows={2}
         value={override.description ?? ''}
-        placeholder={detail.tool.description}
+        placeholder={detail.tool.description?.replaceAll(/\n+/g, '\n')}
         onChange={(description) => onEdit({ description })}
       />
       <fieldset class="hints">
@@ -91,6 +100,7 @@ export function Editor({ detail, override, findings, fixButton, onEdit }: Props)
           const written = override.parameters?.find((each) => each.param === param);
           const place = detail.method ? PLACES[input.in] : 'argument';
           const problems = findings.filter((each) => !isAtName(each) && inputOf(each) === input);
+          const isAtFault = problems.some(({ severity }) => severity === 'error');
           return (
             <div class="argument">
               <span>
@@ -102,8 +112,9 @@ export function Editor({ detail, override, findings, fixButton, onEdit }: Props)
                 hideLabel
                 mono
                 value={written?.name ?? ''}
-                placeholder={input.argument}
+                placeholder={isAtFault ? input.name : input.argument}
                 problem={shown(problems)}
+                isValid={!isAtFault}
                 onChange={(name) => onEdit({ parameters: [{ param, name }] })}
               />
               <Field

@@ -104,13 +104,13 @@ function Report({ recent: { calls: all, now, count }, tool }: { recent: RecentCa
       />
       <Table
         title="Recent calls"
-        columns={['Time', 'Tool', 'Caller', 'Outcome', '#Upstream status', '#Duration']}
+        columns={['Tool', 'Time', 'Caller', 'Outcome', '#Upstream status', '#Duration']}
         rows={calls
           .slice(-MAX_ROWS)
           .reverse()
           .map((call) => [
-            formatTime(call.time),
             <code>{toolOf(call)}</code>,
+            formatTime(call.time),
             call.caller,
             <span class={`badge ${countErrors([call]) ? 'error' : 'ok'}`}>{call.outcome}</span>,
             call.upstreamStatus,

@@ -2,9 +2,10 @@ import { useMemo } from 'preact/hooks';
 import type { Preview, PreviewRequest, Status } from '../../src/admin/shapes.ts';
 import { api, ApiError, path } from '../api.ts';
 import { newDefinition, withOverrides } from '../designer/definition.ts';
-import { Designer, useDetails, usePreview, Verdict } from '../designer/designer.tsx';
+import { Designer } from '../designer/designer.tsx';
 import { draftOf, isTicked, primitivesOf, type Draft } from '../designer/draft.ts';
 import { Shapes } from '../designer/editor.tsx';
+import { useDetails, usePreview, Verdict } from '../designer/preview.tsx';
 import { plural } from '../format.ts';
 import { useAction, useUnsaved } from '../hooks.ts';
 import { submitting } from '../parts/field.tsx';
@@ -15,6 +16,8 @@ import { NO_ANSWERS, SourceFields, type Answers } from './new-proxy-source.tsx';
 
 const STEPS = ['Source', 'Tools', 'Preview'];
 const MAX_EXPANDED = 20;
+const CREDENTIAL_HINT =
+  'If the API needs it, give its header in the first step, under "Send a credential upstream".';
 
 interface Progress {
   step: number;
@@ -73,7 +76,11 @@ function Review({ request, preview, draft }: { request: PreviewRequest; preview:
         . Nothing is saved yet.
         {ticked.length > MAX_EXPANDED && ` The first ${MAX_EXPANDED} are expanded here.`}
       </p>
-      <Diagnostics list={preview.diagnostics} />
+      <Diagnostics
+        list={preview.diagnostics.map((each) =>
+          each.code === 'missing-credential' ? { ...each, hint: CREDENTIAL_HINT } : each,
+        )}
+      />
       <Loaded load={details} what="the expanded shape">
         {(list) => (
           <Shapes
@@ -112,6 +119,7 @@ function LaterSteps({
             <Designer
               request={request}
               preview={loaded}
+              isPending={preview.isPending || preview.error !== undefined}
               draft={draft}
               onChange={(changed) => onChange({ draft: changed })}
               ticksOnly={answers.kind === 'remote'}

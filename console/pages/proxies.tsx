@@ -1,8 +1,13 @@
+import { useState } from 'preact/hooks';
 import type { ProxyStatus, Status } from '../../src/admin/shapes.ts';
+import { api, path } from '../api.ts';
 import { formatNumber, plural } from '../format.ts';
+import { useAction } from '../hooks.ts';
+import { Confirm } from '../parts/confirm.tsx';
 import { Connect, endpointOf } from '../parts/connect.tsx';
 import { Heading } from '../parts/heading.tsx';
-import { Diagnostics, Empty } from '../parts/states.tsx';
+import { Diagnostics, Empty, Failure } from '../parts/states.tsx';
+import { Table } from '../parts/table.tsx';
 import { proxyLink } from '../session.ts';
 
 const STATES = {
@@ -72,7 +77,38 @@ function Card({ status, proxy }: { status: Status; proxy: ProxyStatus }) {
   );
 }
 
-export function Proxies({ status }: { status: Status }) {
+interface Props {
+  status: Status;
+  refresh: () => Promise<void>;
+}
+
+function UnusedApis({ status, refresh }: Props) {
+  const [doomed, setDoomed] = useState<string>();
+  const { run, error } = useAction();
+  function answer(yes: boolean) {
+    if (yes) run(() => api(path`tyk/apis/oas/${doomed!}`, { method: 'DELETE' }).then(refresh));
+    setDoomed(undefined);
+  }
+  const rows = status.unusedApis.map((id) => [
+    <code>{id}</code>,
+    <button aria-label={`Delete ${id}`} onClick={() => setDoomed(id)}>
+      Delete
+    </button>,
+  ]);
+  return (
+    <>
+      <Failure error={error} />
+      {rows.length > 0 && <Table title="APIs that no proxy uses" columns={['API', '#Action']} rows={rows} />}
+      {doomed && (
+        <Confirm title={`Delete ${doomed}?`} action="Delete the API" onAnswer={answer}>
+          Its saved document and credentials are removed. This cannot be undone.
+        </Confirm>
+      )}
+    </>
+  );
+}
+
+export function Proxies({ status, refresh }: Props) {
   const ids = new Set(status.proxies.map(({ id }) => id));
   return (
     <>
@@ -81,7 +117,9 @@ export function Proxies({ status }: { status: Status }) {
           Create a proxy
         </a>
       </Heading>
-      <Diagnostics list={status.diagnostics.filter(({ proxy }) => !ids.has(proxy ?? ''))} />
+      <Diagnostics
+        list={status.diagnostics.filter(({ proxy, code }) => !ids.has(proxy ?? '') && code !== 'unused-api')}
+      />
       {ids.size === 0 ? (
         <Empty title="There are no proxies yet.">
           <p>Make one from an OpenAPI document or a remote MCP server.</p>
@@ -93,6 +131,7 @@ export function Proxies({ status }: { status: Status }) {
           ))}
         </ul>
       )}
+      <UnusedApis status={status} refresh={refresh} />
     </>
   );
 }

@@ -41,7 +41,8 @@ export function ProxyPage({ proxy, tab, status, refresh }: Props) {
   }
   const lead = (
     <>
-      <code>{endpointOf(status, proxy)}</code> <State proxy={proxy} />
+      <code>{endpointOf(status, proxy)}</code>&ensp;
+      <State proxy={proxy} />
     </>
   );
   return (

@@ -3,8 +3,9 @@ import type { Catalog, PreviewRequest, ProxyStatus } from '../../src/admin/shape
 import type { JsonObject } from '../../src/model/json.ts';
 import { api, ApiError, exchange, path } from '../api.ts';
 import { isRemote, overridesIn, withOverrides } from '../designer/definition.ts';
-import { Designer, usePreview, Verdict } from '../designer/designer.tsx';
+import { Designer } from '../designer/designer.tsx';
 import { draftOf, primitivesOf, rebase, type Draft } from '../designer/draft.ts';
+import { usePreview, Verdict } from '../designer/preview.tsx';
 import { useAction, useLoad, useUnsaved } from '../hooks.ts';
 import { Code } from '../parts/code.tsx';
 import { Failure, Loaded } from '../parts/states.tsx';
@@ -81,6 +82,7 @@ function Workbench({
           <Designer
             request={request}
             preview={loaded}
+            isPending={preview.isPending || preview.error !== undefined}
             draft={draft}
             onChange={(next) => isBusy || setEdits({ base, draft: next })}
             ticksOnly={base.definition !== undefined && isRemote(base.definition)}

@@ -19,6 +19,10 @@ function textOf(result: ToolResult): string {
   return blocks?.length ? blocks.join('\n\n') : formatJson(result);
 }
 
+const reveal = (element: HTMLElement | null): void => {
+  element?.scrollIntoView({ block: 'nearest' });
+};
+
 function Form({ proxy, detail: { name, tool } }: { proxy: string; detail: ToolDetail }) {
   const inputs = useMemo(() => inputsOf(tool.inputSchema), [tool]);
   const [values, setValues] = useState<ReadonlyMap<string, string>>(new Map());
@@ -89,7 +93,13 @@ function Form({ proxy, detail: { name, tool } }: { proxy: string; detail: ToolDe
           <Code wrap title="HTTP request" text={textOf(request)} />
         ))}
       {outcome && (
-        <Code wrap title={outcome.result.isError ? 'Error result' : 'Result'} text={textOf(outcome.result)} />
+        <div ref={reveal}>
+          <Code
+            wrap
+            title={outcome.result.isError ? 'Error result' : 'Result'}
+            text={textOf(outcome.result)}
+          />
+        </div>
       )}
       {isAsking && (
         <Confirm title={`Call ${name}?`} action="Call it" onAnswer={answer}>

@@ -1,6 +1,8 @@
 import type { ComponentChildren } from 'preact';
 import { useId } from 'preact/hooks';
 
+const LONG_TEXT = 2000;
+
 interface Props {
   label: string;
   value: string;
@@ -8,6 +10,8 @@ interface Props {
   help?: ComponentChildren;
   /** What is wrong with the value, shown right below it. */
   problem?: ComponentChildren;
+  /** For a problem that is only a warning. */
+  isValid?: boolean;
   /** Values with their labels, which make it a drop-down list. */
   options?: readonly (readonly [string, string])[];
   /** Makes it a text area. */
@@ -40,10 +44,17 @@ export function Field(props: Props) {
     value,
     required,
     class: mono ? 'mono' : undefined,
-    'aria-invalid': Boolean(problem),
+    'aria-invalid': Boolean(problem) && !props.isValid,
     'aria-describedby': `${id}-about`,
     onInput: (event: { currentTarget: { value: string } }) => onChange(event.currentTarget.value),
   };
+  // The browser's own editing takes seconds over a whole document, so a long paste goes around it.
+  function takeLongText(event: InputEvent & { currentTarget: HTMLTextAreaElement }) {
+    if (!event.data || event.data.length < LONG_TEXT) return;
+    event.preventDefault();
+    const { selectionStart, selectionEnd } = event.currentTarget;
+    onChange(value.slice(0, selectionStart) + event.data + value.slice(selectionEnd));
+  }
   const typed = { ...shared, placeholder, spellcheck: false, autocomplete: 'off' };
   return (
     <div class="field">
@@ -57,7 +68,7 @@ export function Field(props: Props) {
           ))}
         </select>
       ) : rows ? (
-        <textarea {...typed} rows={rows} />
+        <textarea {...typed} rows={rows} onBeforeInput={takeLongText} />
       ) : (
         <input {...typed} type={type as 'text'} />
       )}

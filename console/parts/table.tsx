@@ -11,14 +11,15 @@ export function Table({
   rows: ComponentChildren[][];
 }) {
   const classOf = (index: number) => (columns[index]!.startsWith('#') ? 'number' : undefined);
+  const titles = columns.map((column) => column.replace(/^#/, ''));
   return (
     <section class="panel table" aria-label={title} tabIndex={0}>
       <table>
         <caption>{title}</caption>
         <thead>
           <tr>
-            {columns.map((column, index) => (
-              <th class={classOf(index)}>{column.replace(/^#/, '')}</th>
+            {titles.map((column, index) => (
+              <th class={classOf(index)}>{column}</th>
             ))}
           </tr>
         </thead>
@@ -26,7 +27,9 @@ export function Table({
           {rows.map((cells) => (
             <tr>
               {cells.map((cell, index) => (
-                <td class={classOf(index)}>{cell}</td>
+                <td class={classOf(index)} data-title={index > 0 ? titles[index] : undefined}>
+                  {cell}
+                </td>
               ))}
             </tr>
           ))}

@@ -103,8 +103,11 @@ export function ToolList({ rows, current, onMove, onOpen, ticks, badge }: Props)
         >
           {(row) => (
             <>
-              <span class="two-lines">
-                <span class="name">{row.name}</span> <Origin row={row} />
+              <span class="two-lines" title={[row.name, row.path, row.summary].filter(Boolean).join('\n')}>
+                <span class="name">
+                  <bdi>{row.name}</bdi>
+                </span>{' '}
+                <Origin row={row} />
               </span>
               {badge?.(row)}
             </>

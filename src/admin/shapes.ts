@@ -30,6 +30,8 @@ export interface Status {
   /** Whether there is a place to save definitions. */
   writable: boolean;
   proxies: ProxyStatus[];
+  /** The saved APIs that no proxy uses. */
+  unusedApis: string[];
   diagnostics: readonly Diagnostic[];
 }
 

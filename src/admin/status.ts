@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { estimateTokens } from '../catalog/tokens.ts';
 import { locate } from '../config/locate.ts';
 import { SEARCH_TOOLS } from '../gateway/search-tools.ts';
@@ -8,7 +9,7 @@ import type { Entry, Gateway, Report, Survey } from '../model/gateway.ts';
 import type { Proxy } from '../model/proxy.ts';
 import { definitionsOf, lookUp } from './definitions.ts';
 import type { ProxyStatus, Status } from './shapes.ts';
-import { foremost } from './views.ts';
+import { foremost, MAX_DIAGNOSTICS } from './views.ts';
 
 /** The tokens of a longer list are estimated from this many of its tools, evenly spread. */
 const SAMPLE = 200;
@@ -59,7 +60,7 @@ function describeProxy(gateway: Gateway, id: string): ProxyStatus {
 
 // Finding a line means parsing its file again, which only an error is worth.
 const diagnosticsOf = memoize(async (report: Report) => {
-  const shown = foremost(report.diagnostics);
+  const shown = foremost(report.diagnostics).slice(0, MAX_DIAGNOSTICS);
   return [...(await locate(shown.filter(isError))), ...shown.filter((each) => !isError(each))];
 });
 
@@ -67,12 +68,18 @@ export async function statusOf(gateway: Gateway): Promise<Status> {
   const { report } = gateway;
   const { config } = report;
   const known = [...config.proxies, ...definitionsOf(config, 'proxy'), ...gateway.proxies.values()];
+  const unused = new Set(
+    report.diagnostics.flatMap(({ code, at }) => (code === 'unused-api' && at ? basename(at.file) : [])),
+  );
   return {
     version: VERSION,
     ready: gateway.isReady(),
     publicUrl: config.server.publicUrl,
     writable: (config.folder ?? config.redis) !== undefined,
     proxies: [...new Set(known.map(({ id }) => id))].map((id) => describeProxy(gateway, id)),
+    unusedApis: definitionsOf(config, 'api')
+      .filter(({ name }) => name && unused.has(name))
+      .map(({ id }) => id),
     diagnostics: await diagnosticsOf(report),
   };
 }

@@ -7,7 +7,7 @@ import { groupBy } from '../model/group-by.ts';
 import type { Catalog, Finding, Row, ToolDetail } from './shapes.ts';
 
 const MAX_SUMMARY = 120;
-const MAX_DIAGNOSTICS = 200;
+export const MAX_DIAGNOSTICS = 200;
 
 /** Builds no schema, so that 20,000 of these are cheap. */
 export const rowOf = ({ name, exposed, source, selector, reason, tool }: Entry): Row => ({
@@ -41,9 +41,11 @@ export function detailOf(entry: Entry): ToolDetail {
   };
 }
 
-/** As many as a page can show, errors first. */
-export const foremost = (diagnostics: readonly Diagnostic[]): Diagnostic[] =>
-  [...diagnostics.filter(isError), ...diagnostics.filter((each) => !isError(each))].slice(0, MAX_DIAGNOSTICS);
+/** Every error, and as many of the others as anyone would read. */
+export const foremost = (diagnostics: readonly Diagnostic[]): Diagnostic[] => [
+  ...diagnostics.filter(isError),
+  ...diagnostics.filter((each) => !isError(each)).slice(0, MAX_DIAGNOSTICS),
+];
 
 /** One source's overrides, and where they are written. */
 export type Overrides = Catalog['sources'][number] & { at?: Place };

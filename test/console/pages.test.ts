@@ -93,6 +93,17 @@ describeInBrowser('the pages of the console', () => {
     expect(await button(page, 'Save').isDisabled()).toBe(true);
   });
 
+  test('the errors of many tools are fixed with one click', async () => {
+    const api = apiOf('pets');
+    api.paths['/pets'].get.operationId = 'list pets';
+    api.paths['/users/{username}'].put.operationId = 'update user';
+    const { origin } = await startAdmin({ ...shop(), 'pets-oas.json': api });
+    const page = await openTool(origin, 'getPet');
+    for (const name of ['Tick these', 'Fix 3 errors', 'Save']) await button(page, name).click();
+    await sees(page, /^Saved$/);
+    expect(await namesAt(`${origin}/shop/mcp`)).toEqual(expect.arrayContaining(['list_pets', 'update_user']));
+  });
+
   test('when the gateway goes away the page says so, keeps the edits, and carries on when it is back', async () => {
     const { origin, stop, cwd } = await startAdmin(shop());
     const page = await openTool(origin, 'getPet');
@@ -189,9 +200,17 @@ describeInBrowser('the pages of the console', () => {
     await expect(namesAt(`${origin}/shop/mcp`, options)).rejects.toThrow();
   });
 
-  test("a remote server's tools are ticked, and its proxy is deleted", async () => {
+  test('an API whose last proxy is deleted can be deleted too', async () => {
+    const { origin, stored } = await startAdmin(shop());
+    const page = await openTool(origin, 'getPet');
+    for (const name of ['Delete', 'Delete the proxy', 'Delete pets', 'Delete the API'])
+      await button(page, name).click();
+    await expect.poll(stored).toEqual({});
+  });
+
+  test("a remote server's tools are ticked in the wizard and later", async () => {
     const remote = await startAdmin(shop(undefined, allow('getPet', 'listPets', 'addPet')));
-    const { origin, stored } = await startAdmin();
+    const { origin } = await startAdmin();
     const page = await openConsole(origin);
     await link(page, 'New proxy').click();
     await field(page, 'Name').fill('far');
@@ -209,9 +228,6 @@ describeInBrowser('the pages of the console', () => {
     await button(page, 'Save').click();
     await sees(page, /^Saved$/);
     expect(await namesAt(`${origin}/far/mcp`)).toEqual(['addPet', 'getPet']);
-    for (const name of ['Delete', 'Delete the proxy']) await button(page, name).click();
-    await sees(page, 'There are no proxies yet.');
-    expect(stored()).toEqual({});
   });
 
   test('an edit of what pegboard.yaml defines gives the YAML to paste', async () => {
