@@ -109,6 +109,23 @@ test('unknown fields and big integers pass through in both directions', async ()
   expect(JSON.parse(text).result['x-got']).toContain('"big":9007199254740993');
 });
 
+test('a password that is also a word is masked in prose, and changes no name', async () => {
+  const inputSchema = {
+    ...OBJECT,
+    properties: { title: { enum: ['received'] }, received: {} },
+    required: ['received'],
+  };
+  const env = { DB_PASSWORD: 'received', AUTH_TYPE: 'everything' };
+  const one = listing([{ name: 'received', description: 'Lists everything received.', inputSchema }], {
+    env,
+  });
+  const client = await (await gatewayOf({ one })).connect();
+  expect((await client.listTools()).tools).toEqual([
+    { name: 'received', description: 'Lists everything [masked].', inputSchema },
+  ]);
+  expect(await textFrom(client, 'received')).toContain('"name":"[masked]"');
+});
+
 test('an override renames a tool and its arguments, and the server gets its own names', async () => {
   const inputSchema = {
     ...OBJECT,

@@ -2,7 +2,17 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { namesOf, textOf } from '../support/clients.ts';
 import { startUpstream } from '../support/upstream.ts';
-import { commandOn, gatewayOf, handMade, logged, run, say, sendJson, textFrom } from './support.ts';
+import {
+  commandOn,
+  gatewayOf,
+  gatewayOfAll,
+  handMade,
+  logged,
+  run,
+  say,
+  sendJson,
+  textFrom,
+} from './support.ts';
 
 const STREAM = { 'content-type': 'text/event-stream' };
 const event = (message) => `data: ${JSON.stringify({ jsonrpc: '2.0', ...message })}\n\n`;
@@ -30,6 +40,27 @@ describe('a server that forgets its session', () => {
     expect(
       upstream.requestsFor('tools/call').filter(({ headers }) => headers['mcp-session-id'] === '3'),
     ).toHaveLength(3);
+  });
+
+  test("and then hangs in the handshake holds a call no longer than the call's own deadline", async () => {
+    const upstream = await handMade(
+      ({ method }) => method === 'initialize' && upstream.requestsFor(method).length > 1,
+      { sessions: true },
+    );
+    expect(await textFrom(await clientOf(upstream, { timeout: 0.2 }), 'go')).toContain(
+      'timed out after 0.2 s',
+    );
+    expect(upstream.requestsFor('tools/call')).toEqual([]);
+  });
+
+  test('is not one whose call fails with a 404 of its own', async () => {
+    const error = { code: -32602, message: 'No such note' };
+    const upstream = await handMade(
+      ({ id, method }, response) => method === 'tools/call' && sendJson(response, { id, error }, 404),
+      { sessions: true },
+    );
+    await expect(run(await clientOf(upstream), 'go')).rejects.toThrow('No such note');
+    expect(upstream.requestsFor('tools/call')).toHaveLength(1);
   });
 
   test('again and again gets the call twice and no more', async () => {
@@ -95,41 +126,34 @@ test("what concerns the gateway's own hop is a failed call, never the client's f
 });
 
 describe('finding the era and the transport', () => {
-  test.each([400, 403, 404, 405, 500, 202])(
-    'a probe that gets %i falls back to initialize',
-    async (status) => {
-      const upstream = await handMade(
-        ({ method }, response) => method === 'server/discover' && response.writeHead(status).end(),
-      );
-      expect((await commandOn({ one: { url: upstream.url } }, ['call', 'go'])).stdout).toContain('went');
-    },
-  );
-
-  test.each([401, 503])('a probe that gets %i says nothing of the era', async (status) => {
-    const upstream = await handMade((_, response) => response.writeHead(status).end());
-    expect((await commandOn({ one: { url: upstream.url } }, ['tools'])).stderr).toContain(`HTTP ${status}`);
-    expect(upstream.requestsFor('server/discover')).toHaveLength(upstream.received.length);
+  test('a probe that is turned away falls back to initialize', async () => {
+    const upstreams = await Promise.all(
+      [400, 403, 404, 405, 500, 202].map((status) =>
+        handMade(({ method }, response) => method === 'server/discover' && response.writeHead(status).end()),
+      ),
+    );
+    const client = await (await gatewayOfAll(upstreams.map(({ url }) => ({ url })))).connect();
+    expect(await namesOf(client)).toEqual(upstreams.map((_, index) => `s${index}__go`));
   });
 
-  test('a modern server of a later revision is not taken for a legacy one', async () => {
+  test('nothing else is tried after a 401, an outage or a modern error, nor another transport than the given one', async () => {
     const error = {
       code: -32022,
       message: 'Unsupported protocol version',
       data: { supported: ['2031-01-01'] },
     };
-    const upstream = await handMade(({ id }, response) => sendJson(response, { id, error }, 400));
-    expect((await commandOn({ one: { url: upstream.url } }, ['tools'])).stderr).toContain(
-      'Unsupported protocol version',
-    );
-    expect(upstream.requestsFor('initialize')).toEqual([]);
-  });
-
-  test('a given transport is the only one tried', async () => {
-    const upstream = await handMade((_, response) => response.writeHead(404).end());
-    expect((await commandOn({ one: { url: upstream.url, transport: 'http' } }, ['tools'])).stderr).toContain(
-      'HTTP 404',
-    );
-    expect(upstream.received.filter(({ method }) => method === 'GET')).toEqual([]);
+    const always = (status) => handMade((_, response) => response.writeHead(status).end());
+    const later = handMade(({ id }, response) => sendJson(response, { id, error }, 400));
+    const upstreams = await Promise.all([always(401), always(503), later]);
+    const missing = await always(404);
+    const gateway = await gatewayOfAll([
+      ...upstreams.map(({ url }) => ({ url })),
+      { url: missing.url, transport: 'http' },
+    ]);
+    for (const reason of ['HTTP 401', 'HTTP 503', error.message, 'HTTP 404']) await logged(gateway, reason);
+    for (const { received, requestsFor } of upstreams)
+      expect(requestsFor('server/discover')).toEqual(received);
+    expect(missing.received.filter(({ method }) => method === 'GET')).toEqual([]);
   });
 
   test('a redirect within the origin is followed, and remembered', async () => {
@@ -143,34 +167,37 @@ describe('finding the era and the transport', () => {
 
 describe('credentials', () => {
   const SECRET = 'a-long-secret';
-  test.each([
-    [{ auth: { bearer: SECRET } }, { headers: { authorization: `Bearer ${SECRET}` } }],
-    [{ headers: { 'X-Api-Key': SECRET } }, { headers: { 'x-api-key': SECRET } }],
-    [
-      { auth: { apiKey: { value: SECRET, in: 'header', name: 'X-Pass' } } },
-      { headers: { 'x-pass': SECRET } },
-    ],
-    [
-      { auth: { apiKey: { value: SECRET, in: 'cookie', name: 'pass' } } },
-      { headers: { cookie: `pass=${SECRET}` } },
-    ],
-    [{ auth: { apiKey: { value: SECRET, in: 'query', name: 'pass' } } }, { url: `/mcp?pass=${SECRET}` }],
-  ])('%j goes with every request and is masked in results and errors', async (settings, expected) => {
-    const upstream = await handMade(({ id, method, params }, response) => {
+  test('go with every request, and are masked in results and errors', async () => {
+    const apiKey = (place, name) => ({ auth: { apiKey: { value: SECRET, in: place, name } } });
+    const cases = [
+      [{ auth: { bearer: SECRET } }, { headers: { authorization: `Bearer ${SECRET}` } }],
+      [{ headers: { 'X-Api-Key': SECRET } }, { headers: { 'x-api-key': SECRET } }],
+      [{ auth: { apiKey: SECRET } }, { headers: { 'x-api-key': SECRET } }],
+      [apiKey('header', 'X-Pass'), { headers: { 'x-pass': SECRET } }],
+      [apiKey('cookie', 'pass'), { headers: { cookie: `pass=${SECRET}` } }],
+      [apiKey('query', 'pass'), { url: `/mcp?pass=${SECRET}` }],
+    ];
+    function leak({ id, method, params }, response) {
       if (method !== 'tools/call') return false;
       const error = { code: 1, message: `bad ${SECRET}`, data: { [SECRET]: [SECRET] } };
       return sendJson(
         response,
         params.arguments.fail ? { id, error } : { id, result: say(`good ${SECRET}`) },
       );
-    });
-    const client = await clientOf(upstream, settings);
-    expect(await textFrom(client, 'go')).toBe('good [masked]');
-    await expect(run(client, 'go', { fail: true })).rejects.toMatchObject({
-      message: expect.stringContaining('bad [masked]'),
-      data: { '[masked]': ['[masked]'] },
-    });
-    for (const request of upstream.received) expect(request).toMatchObject(expected);
+    }
+    const upstreams = await Promise.all(cases.map(() => handMade(leak)));
+    const gateway = await gatewayOfAll(
+      cases.map(([settings], index) => ({ url: upstreams[index].url, ...settings })),
+    );
+    const client = await gateway.connect();
+    for (const [index, [, expected]] of cases.entries()) {
+      expect(await textFrom(client, `s${index}__go`)).toBe('good [masked]');
+      await expect(run(client, `s${index}__go`, { fail: true })).rejects.toMatchObject({
+        message: expect.stringContaining('bad [masked]'),
+        data: { '[masked]': ['[masked]'] },
+      });
+      for (const request of upstreams[index].received) expect(request).toMatchObject(expected);
+    }
   });
 
   test('a token that is turned down is renewed, and the call sent again', async () => {

@@ -42,7 +42,7 @@ describe('at the start', () => {
     writeFiles(folder, { fixed: '' });
     await logged(gateway, 'source "dead" is back');
     await expect.poll(() => namesOf(client)).toEqual(['mended', 'echo']);
-    expect(gateway.stderr().match(/missing\\?" is down/g)).toHaveLength(1);
+    expect(gateway.stderr().match(/"level":"warn".*missing\\" is down/g)).toHaveLength(1);
   });
 
   test('a server that hangs holds the list up for a while only, and a slow one joins with a notice', async () => {

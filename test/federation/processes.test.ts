@@ -7,6 +7,7 @@ import {
   answering,
   commandOn,
   gatewayOf,
+  gatewayOfAll,
   isRunning,
   jsonFrom,
   logged,
@@ -75,6 +76,7 @@ describe('no process is left, even one that ignores signals and the end of its i
   test('after the server itself has died', async () => {
     const pids = pidFile();
     const client = await (await gatewayOf({ one: scripted({ pids: pids.path, stubborn: true }) })).connect();
+    await namesOf(client);
     const [, grandchild] = pids.read();
     await run(client, 'exit');
     expect(grandchild).toBeDefined();
@@ -83,16 +85,21 @@ describe('no process is left, even one that ignores signals and the end of its i
 });
 
 describe('finding the era on stdio', () => {
-  test.each([
-    ['refuses the probe', {}, 1],
-    ['ignores the probe', { ignores: ['server/discover'] }, 1],
-    ['answers every method with an empty result', { results: { 'server/discover': {} } }, 1],
-    ['quits at the probe', { onUnknown: 'exit' }, 2],
-  ])('a legacy server that %s', async (_, options, starts) => {
-    const pids = pidFile();
-    const client = await (await gatewayOf({ one: scripted({ ...options, pids: pids.path }) })).connect();
-    await expect.poll(() => textFrom(client, 'echo')).toBe('{}');
-    expect(pids.read()).toHaveLength(starts);
+  test('a legacy server may refuse the probe, ignore it, answer it with nothing or quit at it', async () => {
+    const habits = [
+      {},
+      { ignores: ['server/discover'] },
+      { results: { 'server/discover': {} } },
+      { onUnknown: 'exit' },
+    ];
+    const files = habits.map(pidFile);
+    const gateway = await gatewayOfAll(
+      habits.map((habit, index) => scripted({ ...habit, pids: files[index].path })),
+    );
+    const client = await gateway.connect();
+    for (const index of habits.keys())
+      await expect.poll(() => textFrom(client, `s${index}__echo`)).toBe('{}');
+    expect(files.map(({ read }) => read().length)).toEqual([1, 1, 1, 2]);
   });
 
   test('a server of both eras is modern even when it starts too slowly to answer the probe', async () => {

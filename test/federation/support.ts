@@ -58,6 +58,10 @@ export async function gatewayOf(sources, settings = {}, cwd = folderWith()) {
 export const commandOn = (sources, args) =>
   pegboard(args, { cwd: folderWith({ 'pegboard.yaml': { sources } }) });
 
+/** One gateway for many cases, since starting one is the slow part of a test. The sources are s0, s1 and so on, and prefix their tools. */
+export const gatewayOfAll = (entries) =>
+  gatewayOf(Object.fromEntries(entries.map((entry, index) => [`s${index}`, entry])), { prefix: 'always' });
+
 export const run = (client, name, args = {}) => client.callTool({ name, arguments: args });
 export const textFrom = async (client, name, args = {}) => textOf(await run(client, name, args));
 export const jsonFrom = async (client, name, args = {}) => JSON.parse(await textFrom(client, name, args));

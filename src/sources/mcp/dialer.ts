@@ -1,8 +1,8 @@
 import type { Log } from '../../io/log.ts';
 import type { Call } from '../../model/call.ts';
-import { isSecretName } from '../../model/credentials.ts';
 import type { RemoteUpstream, StdioUpstream } from '../../model/upstream.ts';
 import { createMask } from '../credentials/mask.ts';
+import { secretsOfChild } from './child-secrets.ts';
 import { Connection, type Settings } from './connection.ts';
 import { HttpLink } from './http-link.ts';
 import type { Link } from './link.ts';
@@ -19,21 +19,8 @@ export type Dial = (
   owner?: () => Call,
 ) => Connection;
 
-/** The values of variables and options with names such as `API_KEY` and `--token`, and the passwords in URLs. */
-function secretsOf({ env, args }: StdioUpstream): string[] {
-  const options = args.flatMap((arg, index): [string, string][] => {
-    const [, name, value = args[index + 1]] =
-      /^-*([\w-]+)=(.*)$/s.exec(arg) ?? /^-+([\w-]+)$/.exec(arg) ?? [];
-    return name && value ? [[name, value]] : [];
-  });
-  return [
-    ...[...env, ...options].flatMap(([name, value]) => (isSecretName(name) ? [value] : [])),
-    ...[...env.values(), ...args].flatMap((text) => /:\/\/[^\s/:@]*:([^\s/@]+)@/.exec(text)?.[1] ?? []),
-  ];
-}
-
 function dialChild(id: string, upstream: StdioUpstream, log: Log): Dial {
-  const secrets = { mask: createMask(secretsOf(upstream)) };
+  const secrets = { mask: createMask(secretsOfChild(upstream)) };
   const print = (line: string): void =>
     log.info(`${id}: ${secrets.mask(line).trimEnd().slice(0, MAX_LINE_LENGTH)}`, { source: id });
   return (_, events) =>

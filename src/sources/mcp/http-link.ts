@@ -25,12 +25,6 @@ const DEFAULT_RETRY_MS = 1000;
 const NEVER_AN_ANSWER = new Set([401, 403, 407, 408, 429, 502, 503, 504]);
 const WORTH_A_RETRY = new Set([...NEVER_AN_ANSWER, 409]);
 
-/** The specification asks for 404. Servers modelled on the SDK's examples answer 400. */
-const isSessionUnknown = ({ status, text = '' }: Reply): boolean =>
-  status === 404 ||
-  (status === 400 &&
-    /(?:no valid|invalid|unknown) session|session (?:id )?not found|not initialized/i.test(text));
-
 /** Whether an HTTP error holds the server's own JSON-RPC error for this request. */
 function isAnswerTo({ id }: Pending, { status, text = '' }: Reply): boolean {
   if (NEVER_AN_ANSWER.has(status)) return false;
@@ -44,6 +38,17 @@ function isAnswerTo({ id }: Pending, { status, text = '' }: Reply): boolean {
   } catch {
     return false;
   }
+}
+
+/** The specification asks for 404. Servers modelled on the SDK's examples answer 400. */
+function isSessionUnknown(pending: Pending, reply: Reply): boolean {
+  const { status, text = '' } = reply;
+  // An error of the request's own, under a status that only looks the same, may come from a call that ran.
+  if (status === 404) return !isAnswerTo(pending, reply) || /session/i.test(text);
+  return (
+    status === 400 &&
+    /(?:no valid|invalid|unknown) session|session (?:id )?not found|not initialized/i.test(text)
+  );
 }
 
 /** Streamable HTTP, in both eras. `owner` gives the credentials of what is sent on behalf of no call. */
@@ -163,7 +168,7 @@ export class HttpLink implements Link {
     if (this.#renewal) await this.#renewal;
     const session = this.#session;
     const reply = await this.#post(text, pending, cursor);
-    if (session === undefined || !isSessionUnknown(reply)) return reply;
+    if (session === undefined || !isSessionUnknown(pending, reply)) return reply;
     if (session === this.#session)
       this.#renewal ??= this.#peer.renew().then(() => (this.#renewal = undefined));
     await this.#renewal;

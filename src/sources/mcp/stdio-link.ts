@@ -20,6 +20,12 @@ function whyNotStarted({ code, message }: NodeJS.ErrnoException, { command, cwd 
 /** A child process. `print` gets the lines that are not messages. */
 export function openStdioLink(upstream: StdioUpstream, print: (line: string) => void, peer: Peer): Link {
   const { process: child, stop } = startChild(upstream);
+  // This comes first, since a process that found no free descriptor has no pipes.
+  child.on('error', (error) =>
+    peer.lose(
+      new Failure('unreachable', 'it could not be started', { detail: whyNotStarted(error, upstream) }),
+    ),
+  );
   const writer = createLineWriter(child.stdin);
 
   function onGone(): void {
@@ -33,12 +39,6 @@ export function openStdioLink(upstream: StdioUpstream, print: (line: string) => 
   child.on('close', onGone).on('exit', onGoing);
   child.stdin.on('error', onGoing);
   child.stdout.on('end', onGoing);
-  child.on('error', (error) =>
-    peer.lose(
-      new Failure('unreachable', 'it could not be started', { detail: whyNotStarted(error, upstream) }),
-    ),
-  );
-
   function onLine(line: Buffer): void {
     const text = line.toString();
     // Many servers print a banner where only messages belong.
