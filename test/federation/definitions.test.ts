@@ -32,7 +32,7 @@ describe('lists', () => {
 });
 
 test('a definition that clients would reject is withheld alone, with a warning', async () => {
-  const faults = {
+  const faults: Record<string, [object, string]> = {
     no_schema: [{ inputSchema: undefined }, 'inputSchema must be an object'],
     no_type: [{ inputSchema: {} }, 'inputSchema.type must be "object"'],
     true_property: [

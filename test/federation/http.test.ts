@@ -156,6 +156,18 @@ describe('finding the era and the transport', () => {
     expect(missing.received.filter(({ method }) => method === 'GET')).toEqual([]);
   });
 
+  test('an HTTP+SSE server that opens its stream for a POST is recognised', async () => {
+    let stream;
+    const upstream = await handMade(({ id, method }, response, { url }) => {
+      if (url === '/mcp')
+        return (stream = response).writeHead(200, STREAM).write('event: endpoint\ndata: /in\n\n');
+      const result = method === 'initialize' ? { protocolVersion: '2024-11-05' } : { tools: [] };
+      return id !== undefined && stream.write(event({ id, result })) && response.writeHead(202).end();
+    });
+    expect((await commandOn({ one: { url: upstream.url } }, ['tools'])).code).toBe(0);
+    expect(upstream.requestsFor('tools/list')).toMatchObject([{ url: '/in' }]);
+  });
+
   test('a redirect within the origin is followed, and remembered', async () => {
     const upstream = await handMade(
       (_, response, { url }) => url === '/mcp' && response.writeHead(307, { location: '/mcp/' }).end(),

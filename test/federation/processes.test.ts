@@ -4,14 +4,12 @@ import { describe, expect, test } from 'vitest';
 import { CLI, envFor, folderWith } from '../support/cli.ts';
 import { namesOf } from '../support/clients.ts';
 import {
-  answering,
   commandOn,
   gatewayOf,
   gatewayOfAll,
   isRunning,
   jsonFrom,
   logged,
-  overStdio,
   pidFile,
   run,
   scripted,
@@ -102,19 +100,20 @@ describe('finding the era on stdio', () => {
     expect(files.map(({ read }) => read().length)).toEqual([1, 1, 1, 2]);
   });
 
-  test('a server of both eras is modern even when it starts too slowly to answer the probe', async () => {
-    const { args } = overStdio('modern');
-    const slowOnce = 'test -e started || { touch started; sleep 3.2; }; exec "$0" "$@"';
-    const one = {
-      command: 'sh',
-      args: ['-c', slowOnce, process.execPath, ...args],
-      cwd: folderWith(),
-      env: { BOTH_ERAS: '1' },
-    };
-    const client = await (await gatewayOf({ one })).connect('modern', answering('modern', 'user'));
-    await expect
-      .poll(() => jsonFrom(client, 'ask', { kind: 'roots' }))
-      .toEqual({ roots: [{ uri: 'file:///user' }] });
+  test('a server that is too slow for the probe is still found to be modern', async () => {
+    const results = { 'server/discover': { supportedVersions: ['2026-07-28'], capabilities: { tools: {} } } };
+    const files = [pidFile(), pidFile()];
+    const gateway = await gatewayOfAll([
+      scripted({ results, late: true, pids: files[0].path, refuses: 'initialize' }),
+      scripted({ results, late: true, pids: files[1].path }),
+    ]);
+    const client = await gateway.connect();
+    for (const name of ['s0__received', 's1__received']) {
+      const lastMeta = async () => (await jsonFrom(client, name)).at(-1).params._meta;
+      await expect.poll(lastMeta).toMatchObject({ 'io.modelcontextprotocol/protocolVersion': '2026-07-28' });
+    }
+    // One of both eras has accepted `initialize`, so only a new process can be modern.
+    expect(files.map(({ read }) => read().length)).toEqual([1, 2]);
   });
 
   test('a server of an unknown revision is down, and the reason says so', async () => {

@@ -7,7 +7,7 @@ import { handMade } from './support.ts';
 
 // Half an hour and a thousand callers are out of a real client's reach, so these call the source itself.
 
-async function openSource(intercept = undefined) {
+async function openSource(intercept?) {
   const server = await handMade(intercept, { sessions: true });
   const upstream = {
     kind: 'remote',

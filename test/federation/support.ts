@@ -138,13 +138,13 @@ export const say = (text) => ({ content: [{ type: 'text', text }] });
  * A legacy Streamable HTTP server with the tool `go`, written by hand. `intercept(message, response, request)`
  * answers a request in its place by returning anything. With `sessions`, each `initialize` opens the next of 1, 2, 3.
  */
-export async function handMade(intercept = (..._) => undefined, { sessions = false } = {}) {
+export async function handMade(intercept?, { sessions = false } = {}) {
   let opened = 0;
   const parse = ({ body }) => (body.length > 0 ? JSON.parse(body) : {});
   const upstream = await startUpstream((request, response) => {
     const message = parse(request);
     const { id, method } = message;
-    if (intercept(message, response, request)) return;
+    if (intercept?.(message, response, request)) return;
     if (request.method !== 'POST') return response.writeHead(405).end();
     if (id === undefined) return response.writeHead(202).end();
     const result = {

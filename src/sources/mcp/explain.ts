@@ -14,7 +14,7 @@ const OF_OUR_HOP = new Set([PARSE_ERROR, INVALID_REQUEST, HEADER_MISMATCH, UNSUP
 export const isForClient = (error: unknown): error is RpcError =>
   error instanceof RpcError && !OF_OUR_HOP.has(error.code);
 
-export const isDown = (): Failure => new Failure('unreachable', 'it is not connected');
+export const notConnected = (): Failure => new Failure('unreachable', 'it is not connected');
 
 /** What a caller is told of any other error. It names no address, command or secret. */
 export function explain(id: string, error: unknown): string {

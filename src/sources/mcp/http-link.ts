@@ -25,6 +25,9 @@ const DEFAULT_RETRY_MS = 1000;
 const NEVER_AN_ANSWER = new Set([401, 403, 407, 408, 429, 502, 503, 504]);
 const WORTH_A_RETRY = new Set([...NEVER_AN_ANSWER, 409]);
 
+/** Some HTTP+SSE servers open their stream for a POST too, where they should refuse it. */
+const speaksSse = (): Failure => new Failure('refused', 'it speaks HTTP+SSE', { status: 405 });
+
 /** Whether an HTTP error holds the server's own JSON-RPC error for this request. */
 function isAnswerTo({ id }: Pending, { status, text = '' }: Reply): boolean {
   if (NEVER_AN_ANSWER.has(status)) return false;
@@ -158,7 +161,8 @@ export class HttpLink implements Link {
       cursor,
       silence: method === 'subscriptions/listen' ? this.#remote.upstream.sseReadTimeout : undefined,
       onHead: isOpening ? keepSession : undefined,
-      onEvent: (data) => this.#peer.receive(data, pending),
+      onEvent: (data, type) =>
+        type === 'endpoint' ? this.#peer.fail(pending.id, speaksSse()) : this.#peer.receive(data, pending),
     });
   }
 

@@ -27,8 +27,8 @@ async function probe(connection: Connection): Promise<boolean> {
         return false;
     } else {
       const { kind, status } = toFailure(error);
-      if (!connection.failure && (kind === 'lost' || kind === 'unusable' || (status && !OUTAGES.has(status))))
-        return false;
+      const isOutage = kind === 'unreachable' || (kind === 'refused' && (!status || OUTAGES.has(status)));
+      if (!isOutage && !connection.failure) return false;
     }
     throw error;
   }
@@ -55,10 +55,15 @@ async function overChannel(open: Open, transport: Transport): Promise<Connection
   try {
     if (await Promise.race([probed, pause(SILENCE_MS)])) return first;
     // Silence may also be a slow start, after which both requests are answered.
-    await first.initialize().catch((error: unknown) => {
-      if (!isModern) throw error;
-    });
-    if (!isModern) return first;
+    const isRefused = await first.initialize().then(
+      () => false,
+      async (error: unknown) => {
+        if (error instanceof RpcError && (await probed)) return true;
+        throw error;
+      },
+    );
+    if (isRefused) await first.discover();
+    if (isRefused || !isModern) return first;
   } catch (error) {
     // Some legacy servers quit unless `initialize` comes first.
     if (first.failure?.kind !== 'lost') throw error;

@@ -8,7 +8,7 @@ import { errorResult, type Tool, type ToolResult } from '../../model/tool.ts';
 import type { RemoteUpstream, StdioUpstream } from '../../model/upstream.ts';
 import type { Connection, Settings } from './connection.ts';
 import { createDialer, type Dial } from './dialer.ts';
-import { explain, isDown, isForClient } from './explain.ts';
+import { explain, notConnected, isForClient } from './explain.ts';
 import { Failure, reasonOf, toFailure } from './failure.ts';
 import { Listing } from './listing.ts';
 import { KINDS, LISTS } from './lists.ts';
@@ -34,7 +34,7 @@ class McpSource implements Source {
   #main: Connection | undefined;
   #sessions: Sessions | undefined;
   #onStarted!: () => void;
-  #checking: Promise<void> | undefined;
+  #isChecking = false;
   #isClosed = false;
 
   readonly #events: Settings['events'] = {
@@ -106,7 +106,7 @@ class McpSource implements Source {
   }
 
   #send(outgoing: Outgoing, call: Call): Promise<JsonObject> {
-    if (this.health.state !== 'up' || this.#main!.failure) return Promise.reject(isDown());
+    if (this.health.state !== 'up' || this.#main!.failure) return Promise.reject(notConnected());
     return this.#sessions ? this.#sessions.request(outgoing, call) : this.#main!.request(outgoing);
   }
 
@@ -142,7 +142,7 @@ class McpSource implements Source {
     const upstream = this.#upstream;
     const main = await negotiate(
       (transport) => {
-        if (this.#isClosed) throw isDown();
+        if (this.#isClosed) throw notConnected();
         void this.#main?.close();
         return (this.#main = this.#dial(transport, this.#events));
       },
@@ -184,8 +184,9 @@ class McpSource implements Source {
 
   /** Only a failed check takes the source down, so that one call's bad luck does not fail everyone's. */
   #check(): void {
-    if (this.health.state !== 'up') return;
-    this.#checking ??= this.#main?.check().then(() => (this.#checking = undefined));
+    if (this.health.state !== 'up' || this.#isChecking) return;
+    this.#isChecking = true;
+    void this.#main!.check().then(() => (this.#isChecking = false));
   }
 }
 

@@ -6,8 +6,8 @@ import { createHandlers, NAME, OPTIONS } from './behaviour.mjs';
 import { listen, sseHandler } from './listen.mjs';
 
 const [transportName, port = 0] = process.argv.slice(2);
-const legacy = process.env.BOTH_ERAS ? 'serve' : 'reject';
-const http = transportName === 'http' ? createMcpHandler(createServer, { legacy: 'reject' }) : undefined;
+const legacy = 'reject';
+const http = transportName === 'http' ? createMcpHandler(createServer, { legacy }) : undefined;
 
 function createServer() {
   const server = new Server({ name: NAME, version: '1' }, OPTIONS);

@@ -5,8 +5,9 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const options = JSON.parse(process.argv[2]);
-const { pids, needs, waitsFor, stubborn, onUnknown, results = {}, pages, ignores = [] } = options;
+const { pids, needs, waitsFor, stubborn, onUnknown, results = {}, pages, ignores = [], late } = options;
 
+const isFirstStart = pids && !existsSync(pids);
 if (pids) appendFileSync(pids, `${process.pid}\n`);
 if (needs && !existsSync(needs)) process.exit(3);
 while (waitsFor && !existsSync(waitsFor)) await sleep(20);
@@ -17,6 +18,8 @@ if (stubborn) {
   setTimeout(() => {}, 60_000);
 }
 
+// As if it were slow to start: its first answers come together, once `initialize` has been sent too.
+if (late && isFirstStart) process.stdout.cork();
 const write = (text) => process.stdout.write(text);
 // The id comes last, as SDK 1 writes it.
 const send = ({ id, ...rest }) => write(`${JSON.stringify({ ...rest, jsonrpc: '2.0', id })}\n`);
@@ -86,7 +89,9 @@ createInterface({ input: process.stdin }).on('line', async (line) => {
   if (!method) return answers.get(id)(JSON.stringify(result ?? error));
   if (id === undefined || ignores.includes(method)) return;
   if (results[method]) send({ result: results[method], id });
-  else if (methods[method]) send({ result: await methods[method](params, id, line), id });
+  else if (methods[method] && method !== options.refuses)
+    send({ result: await methods[method](params, id, line), id });
   else if (onUnknown === 'exit') process.exit(1);
   else send({ error: { code: -32601, message: 'Method not found' }, id });
+  if (method === 'initialize') process.stdout.uncork();
 });
