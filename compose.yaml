@@ -19,7 +19,7 @@ services:
     <<: *node
     ports: ['127.0.0.1:8082:8080']
   valkey:
-    image: valkey/valkey:8-alpine
+    image: valkey/valkey:9-alpine
     # A save is on disk before it is acknowledged.
     command: [valkey-server, --appendonly, 'yes', --appendfsync, always]
     restart: unless-stopped

@@ -27,10 +27,10 @@ export async function openHttpClient({ port, era, key, answersOnStream }) {
   let stream;
   let waiting;
 
-  async function post(text, mirrored = '') {
+  async function post(text, mirrored = '', over = connection) {
     const pieces = [];
     const entity = `content-type: application/json\r\ncontent-length: ${text.length}\r\n\r\n${text}`;
-    const head = await connection.send(`POST /mcp HTTP/1.1\r\n${headers}${mirrored}${entity}`, (piece) =>
+    const head = await over.send(`POST /mcp HTTP/1.1\r\n${headers}${mirrored}${entity}`, (piece) =>
       pieces.push(piece),
     );
     const body = pieces.length === 1 ? pieces[0] : Buffer.concat(pieces);
@@ -50,9 +50,10 @@ export async function openHttpClient({ port, era, key, answersOnStream }) {
     return resultOf(body.length > 0 ? answerIn(head, body) : await streamed, message);
   }
 
-  /** The stream's head comes only with its first event, so there is nothing to wait for. */
+  /** The stream's head comes only with its first event. A POST first shows that the server is reading its socket. */
   async function listen() {
     stream = await openConnection(port);
+    await post(INITIALIZED, '', stream);
     const read = eventReader((message) => 'id' in message && waiting?.(message));
     const onEnd = () => waiting?.();
     void stream.send(`GET /mcp HTTP/1.1\r\n${headers}\r\n`, read).then(onEnd, onEnd);
@@ -61,8 +62,7 @@ export async function openHttpClient({ port, era, key, answersOnStream }) {
   if (era === 'legacy') {
     const { head } = await post(JSON.stringify(requestOf('initialize', INITIALIZE)));
     headers += /^mcp-session-id:.*/im.exec(head)?.[0].concat('\r\n') ?? '';
-    if (answersOnStream) await listen();
-    await post(INITIALIZED);
+    await (answersOnStream ? listen() : post(INITIALIZED));
   }
 
   return {
