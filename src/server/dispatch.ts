@@ -15,7 +15,7 @@ export function parseInput(bytes: Buffer): Json {
 }
 
 function run(call: Exchange): void {
-  const fail = (error: unknown) => call.fail(asRpcError(error, call.sender.log));
+  const fail = (error: unknown) => call.endWithError(asRpcError(error, call.sender.log));
   try {
     const method = METHODS[call.era].get(call.method);
     if (!method) throw new RpcError(METHOD_NOT_FOUND, `Method not found: ${quote(call.method)}.`);
@@ -42,7 +42,7 @@ export function dispatch(
   if (message.method === undefined) {
     if (isId(message.id)) session?.questions.get(message.id)?.(message);
   } else if (message.method === 'notifications/cancelled' && isId(message.params?.requestId)) {
-    session?.calls.get(message.params.requestId)?.abort();
+    session?.cancel(message.params.requestId);
   }
   channel.end();
   return undefined;

@@ -38,6 +38,8 @@ export class Exchange implements Call {
   isCancelled = false;
 
   private isOver = false;
+  private slot = 0;
+  private slotInSession = 0;
   private questions: Questions | undefined;
   private unwatch: (() => void) | undefined;
 
@@ -95,8 +97,12 @@ export class Exchange implements Call {
 
   /** Counts it as in flight. Throws a Refusal if there is no room. */
   begin(): void {
-    this.sender.workload.enter(this);
-    this.sender.session?.calls.set(this.id, this);
+    this.slot = this.sender.workload.enter(this);
+    this.slotInSession = this.sender.session?.calls.add(this) ?? 0;
+  }
+
+  leaveWorkload(): void {
+    this.sender.workload.leave(this.slot, this);
   }
 
   end(answer?: Wire, status?: number, headers?: Refusal['headers']): void {
@@ -105,22 +111,21 @@ export class Exchange implements Call {
     this.questions?.withdrawAll();
     this.unwatch?.();
     this.channel.end(answer, status, headers);
-    const { session, workload } = this.sender;
-    if (session?.calls.get(this.id) === this) session.calls.delete(this.id);
-    workload.leave(this);
+    this.sender.session?.calls.delete(this.slotInSession, this);
+    this.leaveWorkload();
   }
 
-  /** Answers with an error, and stops whatever still works on the call. */
-  fail(error: RpcError): void {
+  endWithError(error: RpcError): void {
     const written = this.codec.writeError(error);
     const refusal = error instanceof Refusal ? error : undefined;
-    this.abort(writeError(this.id, written), refusal?.status ?? written.status, refusal?.headers);
+    this.end(writeError(this.id, written), refusal?.status ?? written.status, refusal?.headers);
   }
 
-  /** Stops the call. One that its client cancelled gets no answer. */
-  abort(answer?: Wire, status?: number, headers?: Refusal['headers']): void {
+  /** Stops whatever still works on the call. One that its client cancelled has no error, and gets no answer. */
+  abort(error?: RpcError): void {
     if (this.isOver) return;
-    this.end(answer, status, headers);
+    if (error) this.endWithError(error);
+    else this.end();
     cancel(this);
   }
 
@@ -144,9 +149,9 @@ export class Exchange implements Call {
     const tool = this.method === 'tools/call' ? asText(this.params.name) : undefined;
     const review = (caller: Caller) => {
       if (tool === undefined || proxy.findTool(tool, caller) || !proxy.findTool(tool, this.caller)) return;
-      this.fail(new Refusal(403, 'The caller may no longer use this tool.'));
+      this.abort(new Refusal(403, 'The caller may no longer use this tool.'));
     };
-    const check = () => readmit(this.sender, review, (refusal) => this.fail(refusal));
+    const check = () => readmit(this.sender, review, (refusal) => this.abort(refusal));
     this.unwatch = proxy.watch((event) => {
       if (event === 'access') check();
     });

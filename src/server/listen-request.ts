@@ -42,7 +42,7 @@ export async function listenForChanges(call: Exchange): Promise<JsonObject> {
     const stream = openNotices(sender, { lists, subscriptions, send, onEnd });
     call.onCancel = () => stream.end();
     // From here on it counts as a stream, and no longer as a call in flight.
-    sender.workload.leave(call);
+    call.leaveWorkload();
     const notifications: JsonObject = Object.fromEntries(lists.map((list) => [`${list}ListChanged`, true]));
     if (granted.length > 0) notifications.resourceSubscriptions = granted;
     send('notifications/subscriptions/acknowledged', { notifications });

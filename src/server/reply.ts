@@ -31,6 +31,7 @@ export class Reply implements Channel {
   isExpected = false;
   readonly response: ServerResponse;
   private readonly traffic: Traffic;
+  private readonly slot: number;
   private isStreaming = false;
   private isOver = false;
   private heartbeats = 0;
@@ -39,7 +40,7 @@ export class Reply implements Channel {
   constructor(response: ServerResponse, traffic: Traffic) {
     this.response = response;
     this.traffic = traffic;
-    traffic.add(this);
+    this.slot = traffic.add(this);
     response.on('close', () => this.closed());
   }
 
@@ -125,7 +126,7 @@ export class Reply implements Channel {
   }
 
   private closed(): void {
-    this.traffic.remove(this);
+    this.traffic.remove(this.slot, this);
     if (this.isOver) return;
     this.isOver = true;
     this.onLeave?.();

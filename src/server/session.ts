@@ -1,3 +1,4 @@
+import { Slots } from '../io/slots.ts';
 import type { ClientSession } from '../model/call.ts';
 import type { Id, Response } from '../protocol/message.ts';
 import { Subscriptions } from './subscriptions.ts';
@@ -11,8 +12,7 @@ export class Session implements ClientSession {
   /** Where change notices go, while the client listens. */
   stream: Stream | undefined;
   readonly subscriptions = new Subscriptions();
-  /** By the client's request id. */
-  readonly calls = new Map<Id, { abort(): void }>();
+  readonly calls = new Slots<{ readonly id: Id; abort(): void }>();
   /** Those who wait for an answer from the client, by the question's id. */
   readonly questions = new Map<Id, (answer: Response) => void>();
   private readonly listeners: (() => void)[] = [];
@@ -31,6 +31,10 @@ export class Session implements ClientSession {
     return this.logLevel !== undefined || this.listeners.length > 0 || this.subscriptions.size > 0;
   }
 
+  cancel(id: Id): void {
+    for (const call of this.calls) if (call.id === id) call.abort();
+  }
+
   onEnd(listener: () => void): void {
     if (this.hasEnded) queueMicrotask(listener);
     else this.listeners.push(listener);
@@ -40,7 +44,7 @@ export class Session implements ClientSession {
     this.hasEnded = true;
     this.stream?.end();
     this.subscriptions.clear();
-    for (const call of this.calls.values()) call.abort();
+    for (const call of this.calls) call.abort();
     for (const listener of this.listeners.splice(0)) listener();
   }
 }

@@ -109,7 +109,7 @@ function post(sender: HttpSender, reply: Reply, sessions: Sessions, traffic: Tra
 
   function onPart(bytes: number): void {
     sender.bytes += bytes;
-    if (sender.bytes > SMALL_BYTES) traffic.setHeld(reply, sender.bytes);
+    if (sender.bytes > SMALL_BYTES && reply.isOpen) traffic.setHeld(reply, sender.bytes);
   }
 
   function onBody(body: Buffer | Refusal): void {
@@ -130,9 +130,9 @@ function post(sender: HttpSender, reply: Reply, sessions: Sessions, traffic: Tra
 
 async function get(sender: HttpSender, reply: Reply, session: Session): Promise<void> {
   if (!reply.canStream) throw new Refusal(406, 'The Accept header must list text/event-stream.');
+  reply.isExpected = true;
   const stream = await openSessionStream(sender, session, reply);
   if (!reply.isOpen) return stream.end();
-  reply.isExpected = true;
   reply.onLeave = () => stream.end();
   reply.keepAlive();
 }

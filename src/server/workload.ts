@@ -1,9 +1,10 @@
+import { Slots } from '../io/slots.ts';
 import { Refusal, type RpcError } from '../model/rpc-error.ts';
 import { MAX_CALL_BYTES, MAX_CALLS, MAX_STREAMS, SMALL_BYTES } from './limits.ts';
 
 interface Work {
   readonly bytes: number;
-  fail(error: RpcError): void;
+  abort(error: RpcError): void;
 }
 
 /** A stream of change notices, which stays open until one side ends it. */
@@ -17,7 +18,7 @@ const unavailable = (reason: string): Refusal =>
 /** The calls in flight and the open streams of one transport, within their caps. */
 export class Workload {
   isDraining = false;
-  private readonly calls = new Set<Work>();
+  private readonly calls = new Slots<Work>();
   private bytes = 0;
   /** By caller, oldest first. */
   private readonly streams = new Map<string, Set<Stream>>();
@@ -29,7 +30,8 @@ export class Workload {
     if (this.isDraining) throw unavailable('The gateway is shutting down.');
   }
 
-  enter(call: Work): void {
+  /** Gives the slot by which the call leaves. Throws a Refusal if there is no room. */
+  enter(call: Work): number {
     this.checkOpen();
     if (
       this.calls.size >= MAX_CALLS ||
@@ -37,12 +39,12 @@ export class Workload {
     ) {
       throw unavailable('The gateway has too many calls in flight.');
     }
-    this.calls.add(call);
     this.bytes += call.bytes;
+    return this.calls.add(call);
   }
 
-  leave(call: Work): void {
-    if (this.calls.delete(call)) this.bytes -= call.bytes;
+  leave(slot: number, call: Work): void {
+    if (this.calls.delete(slot, call)) this.bytes -= call.bytes;
     if (this.isDraining && this.calls.size === 0) for (const wake of this.waiting.splice(0)) wake();
   }
 
@@ -73,7 +75,7 @@ export class Workload {
         503,
         'The gateway shut down before the call finished. It may have had its effect.',
       );
-      for (const call of this.calls) call.fail(error);
+      for (const call of this.calls) call.abort(error);
     }, ms);
     await new Promise<void>((resolve) => this.waiting.push(resolve));
     clearTimeout(timer);

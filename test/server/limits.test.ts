@@ -85,11 +85,11 @@ describe('the workload', () => {
   test('refuses a call past the cap, and a large one past the budget', () => {
     const workload = new Workload();
     const large = { bytes: limits.MAX_CALL_BYTES };
-    workload.enter(large);
+    const slot = workload.enter(large);
     expect(() => workload.enter({ bytes: MiB })).toThrow(busy);
     for (let count = 1; count < limits.MAX_CALLS; count++) workload.enter({ bytes: 100 });
     expect(() => workload.enter({ bytes: 100 })).toThrow(busy);
-    workload.leave(large);
+    workload.leave(slot, large);
     expect(() => workload.enter({ bytes: MiB })).not.toThrow();
   });
 
@@ -108,12 +108,12 @@ describe('the workload', () => {
 
   test('takes no new call while it drains, and fails those that outlast the bound', async () => {
     const workload = new Workload();
-    const hung = { bytes: 0, fail: vi.fn(() => workload.leave(hung)) };
-    workload.enter(hung);
+    const hung = { bytes: 0, abort: vi.fn(() => workload.leave(slot, hung)) };
+    const slot = workload.enter(hung);
     const drained = workload.drain(1);
     expect(() => workload.enter({ bytes: 0 })).toThrow(busy);
     await drained;
-    expect(hung.fail).toHaveBeenCalledOnce();
+    expect(hung.abort).toHaveBeenCalledOnce();
   });
 });
 
