@@ -9,7 +9,7 @@ import { serversPath, URL_KEYS } from './kind.ts';
 import { failed, quote, warning } from './outcome.ts';
 import { REMOTE_TRANSPORTS, remoteSource, stdioSource } from './schema/sources.ts';
 import { skippingSelf } from './self-entry.ts';
-import { type Entry, type OpenSource, readEntry } from './source-entry.ts';
+import { type Entry, noKind, type OpenSource, readEntry } from './source-entry.ts';
 
 const TRANSPORTS = new Set<string>(['stdio', ...REMOTE_TRANSPORTS]);
 
@@ -18,7 +18,6 @@ export function ownKeys(written: JsonObject): JsonObject {
   const url = URL_KEYS.map((key) => written[key]).find(Boolean);
   const transport = written['transport'] ?? written['type'];
   const isRemote = url !== undefined && (!written['command'] || (transport ?? 'stdio') !== 'stdio');
-  if (!isRemote && !written['command']) return { ...written, openapi: undefined };
   const { shape } = isRemote ? remoteSource : stdioSource;
   const isSet = ([key, value]: [string, unknown]): boolean =>
     key !== 'auth' && value !== null && value !== '';
@@ -40,11 +39,17 @@ export function readServer(data: unknown, entry: Entry): OpenSource {
     const hint = `The transports are: ${[...TRANSPORTS].join(', ')}.`;
     return () => failed(skipped(`Pegboard has no transport ${quote(transport)}`, entry.at, hint));
   }
-  const open = readEntry(ownKeys(written), entry);
+  const own = ownKeys(written);
+  const open =
+    own['command'] || own['url'] || own['disabled']
+      ? readEntry(own, entry)
+      : () => failed(noKind(written, entry.at, ['command', 'url']));
   return (files) => {
     const { value, diagnostics } = open(files);
     const fault = diagnostics.find(isLocalFault);
-    return fault ? failed(skipped(fault.message, fault.at, fault.hint)) : { value, diagnostics };
+    if (fault) return failed(skipped(fault.message, fault.at, fault.hint));
+    // Clients start their other servers beside a broken entry.
+    return { value, diagnostics: diagnostics.map((each) => ({ ...each, tolerated: true })) };
   };
 }
 

@@ -1,6 +1,6 @@
 import type { Access, Key, Policy } from '../model/access.ts';
 import type { ProxyConfig, ServerConfig } from '../model/config.ts';
-import { type Diagnostic, isError, type Place, within } from '../model/diagnostic.ts';
+import { type Diagnostic, isBlocking, isError, type Place, within } from '../model/diagnostic.ts';
 import { didYouMean } from '../model/nearest.ts';
 import { type CatalogSettings, DEFAULT_SETTINGS } from '../model/selection.ts';
 import type { ReadSource } from './document.ts';
@@ -103,7 +103,7 @@ export function planProxies(
       return source.value ?? [];
     });
     result.diagnostics.push(...forProxy(id, faults));
-    if (!value || faults.some(isError)) continue;
+    if (!value || faults.some(isBlocking)) continue;
     const { settings, access } = value;
     result.proxies.push({ id, at, path: endpointOf(id), sources: members, settings, access });
   }

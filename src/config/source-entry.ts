@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import type * as z from 'zod';
 import type { SourceConfig } from '../model/config.ts';
-import { type Place, within } from '../model/diagnostic.ts';
+import { type Diagnostic, type Place, within } from '../model/diagnostic.ts';
 import { isObject, type JsonObject } from '../model/json.ts';
 import { didYouMean } from '../model/nearest.ts';
 import type { Selection } from '../model/selection.ts';
@@ -80,15 +80,17 @@ const SCHEMAS = new Map<string, z.ZodType<Settings>>([
   ['url', remoteSource],
 ]);
 
+/** For an entry with none of the keys that tell what kind of source it is. */
+export function noKind(written: JsonObject, at: Place, kinds: readonly string[]): Diagnostic {
+  const hints = Object.keys(written).map((key) => (kinds.includes(key) ? '' : didYouMean(key, kinds)));
+  return error('invalid-setting', `${dotted(at)} needs one of: ${kinds.join(', ')}`, at, hints.find(Boolean));
+}
+
 function check(data: unknown, { at, folder }: Entry): Outcome<Settings> {
   const written: JsonObject = isObject(data) ? data : {};
   const [, schema] = [...SCHEMAS].find(([key]) => written[key] !== undefined) ?? [];
   if (validateFilled(flag, written['disabled'], at, folder).value) return { diagnostics: [] };
-  if (!schema) {
-    const hint = Object.keys(written).map((key) => didYouMean(key, SCHEMAS.keys()));
-    const message = `${dotted(at)} needs \`openapi\` (a REST API), or \`command\` or \`url\` (an MCP server)`;
-    return failed(error('invalid-setting', message, at, hint.find(Boolean)));
-  }
+  if (!schema) return failed(noKind(written, at, [...SCHEMAS.keys()]));
   // A document that is given in place holds no variables.
   return validateFilled(schema, written, at, folder, (value) => value === written['openapi']);
 }

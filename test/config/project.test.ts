@@ -307,6 +307,17 @@ describe('a client configuration', () => {
     expect(config.diagnostics).toMatchObject([{ code: 'skipped-server' }]);
   });
 
+  test.each([
+    [{ comand: 'x' }, 'needs one of: command, url Did you mean "command"?'],
+    [{ command: '', openapi: 'x.json' }, 'needs one of: command, url'],
+    [{ command: 'x', args: 'a b' }, 'args must be a list'],
+  ])('serves around a malformed entry: %j', async (odd, words) => {
+    const config = await load({ 'mcp.json': { mcpServers: { odd, fine: { command: 'x' } } } });
+    expect(idsOf(sourcesOf(config))).toEqual(['fine']);
+    expect(config.diagnostics).toMatchObject([{ severity: 'error', tolerated: true }]);
+    expect(wordsOf(config)).toContain(words);
+  });
+
   test('keeps an entry that starts Pegboard on another file', async () => {
     const other = { command: 'pegboard', args: ['serve', '--stdio', 'other.json'] };
     expect(idsOf(sourcesOf(await loadClean({ 'mcp.json': { mcpServers: { other } } })))).toEqual(['other']);

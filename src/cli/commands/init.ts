@@ -9,7 +9,7 @@ import { createLoader, UsageError } from '../../config/loader.ts';
 import { dotted } from '../../config/outcome.ts';
 import { type StarterApi, starterFile, type StarterServer } from '../../config/starter.ts';
 import type { Config } from '../../model/config.ts';
-import { isBlocking, LoadError, loadError, messageOf } from '../../model/diagnostic.ts';
+import { isError, LoadError, loadError, messageOf } from '../../model/diagnostic.ts';
 import { neededCredentials } from '../../openapi/security.ts';
 import { resolveServer, serverOf } from '../../openapi/servers.ts';
 import { createCredentials } from '../../sources/credentials/credentials.ts';
@@ -50,7 +50,7 @@ export async function run(given: string[], flags: Flags): Promise<number> {
   const scope = { files: createFileCache()(new Map()), overlay: new Map(), served: new Map<string, never>() };
   const { inputs, diagnostics } = gatherInputs(resolveInputs(request.inputs), scope);
   const isEmptyFolder = given.length === 0 && inputs.length + diagnostics.length === 0;
-  if (!isEmptyFolder && config.diagnostics.some(isBlocking)) throw new LoadError(config.diagnostics);
+  if (!isEmptyFolder && config.diagnostics.some(isError)) throw new LoadError(config.diagnostics);
   if (given.length > 0 && inputs.some(({ kind }) => !['url', 'document', 'clients'].includes(kind)))
     throw new UsageError(
       '`pegboard init` takes API documents and client configurations. Serve these inputs as they are.',
