@@ -189,6 +189,16 @@ describe('pegboard.yaml', () => {
     );
   });
 
+  test('keys and policies that can have no effect are warnings', async () => {
+    const config = await loadClean(
+      project(`
+        sources: { a: { openapi: shop.json } }
+        keys: [{ id: bot, hash: "${HASH}" }]
+        policies: { gold: { proxies: { defualt: {} } } }`),
+    );
+    expect(wordsOf(config)).toMatch(/Did you mean "default"\?\n.*has no policies.*\n.*no proxy asks for one/);
+  });
+
   test('a fault in who may call leaves no proxy', async () => {
     expect((await load(project('sources: { a: { openapi: shop.json } }\nauht: keys'))).proxies).toEqual([]);
   });
