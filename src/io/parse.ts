@@ -1,5 +1,6 @@
 import type * as Yaml from 'js-yaml';
 import type * as Jsonc from 'jsonc-parser';
+import type * as SlowYaml from 'yaml';
 import { LoadError, loadError, messageOf } from '../model/diagnostic.ts';
 import type { Json } from '../model/json.ts';
 import { MAX_ALIAS_NODES, MAX_DEPTH } from '../model/limits.ts';
@@ -7,6 +8,7 @@ import { integerOf, isTooDeep, parseJson } from './json.ts';
 import { lazy, once } from './lazy.ts';
 
 const yaml = lazy<typeof Yaml>('js-yaml');
+const slowYaml = lazy<typeof SlowYaml>('yaml');
 const jsonc = lazy<typeof Jsonc>('jsonc-parser');
 
 /** YAML 1.2 with merge keys, in which an integer keeps its digits. */
@@ -53,17 +55,31 @@ function checkAliases(root: Json, file: string): void {
   sizeOf(root);
 }
 
-function parseYaml(text: string, file: string): Json {
+/** js-yaml alone refuses a closing bracket that stands under its key. The other parser is six times slower. */
+function parseOutdented(text: string): Json | undefined {
+  const document = slowYaml().parseDocument(text, { merge: true, intAsBigInt: true, logLevel: 'silent' });
+  if (document.errors.length > 0) return undefined;
+  const reviver = (_: unknown, value: unknown): unknown => (typeof value === 'bigint' ? integerOf(String(value)) : value);
+  return document.toJS({ reviver }) as Json;
+}
+
+function loadYaml(text: string, file: string): Json {
   try {
-    const value = yaml().load(text, { schema: schema(), maxDepth: MAX_DEPTH + 2 }) as Json;
-    checkAliases(value, file);
-    return value;
+    return yaml().load(text, { schema: schema(), maxDepth: MAX_DEPTH + 2 }) as Json;
   } catch (error) {
     if (!(error instanceof yaml().YAMLException)) throw error;
+    const value = error.reason === 'deficient indentation' ? parseOutdented(text) : undefined;
+    if (value !== undefined) return value;
     throw loadError('invalid-syntax', `the YAML is broken: ${error.reason}`, {
       at: { file, line: error.mark && error.mark.line + 1 },
     });
   }
+}
+
+function parseYaml(text: string, file: string): Json {
+  const value = loadYaml(text, file);
+  checkAliases(value, file);
+  return value;
 }
 
 /** Leaves out comments and trailing commas, so that one parser reads all JSON. */

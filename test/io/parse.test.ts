@@ -35,6 +35,7 @@ test.each([
   ['a.json', '{"__proto__": {"a": 9007199254740993}}'],
   ['a.json', '// saved by an editor\n{"__proto__": {"a": 9007199254740993, /* last */ },}'],
   ['a.yaml', '__proto__:\n  <<: {a: 9007199254740993}'],
+  ['a.yaml', '__proto__: {\n  a: 9007199254740993,\n}'],
 ])('%s: %j keeps its digits and its keys', (file, text) => {
   expect(stringifyJson(parseData(text, file))).toBe('{"__proto__":{"a":9007199254740993}}');
 });
@@ -49,6 +50,7 @@ const bomb = Array.from(
 
 test.each([
   ['a.yaml', bomb.join('\n'), 'aliases expand'],
+  ['a.yaml', `b: [\n]\n${bomb.join('\n')}`, 'alias'],
   ['a.yaml', 'a: &a [*a]', 'alias'],
   ['a.yaml', 'a: 1\n b: [', 'YAML is broken'],
   ['a.json', '{"a": }', 'JSON is broken'],

@@ -42,14 +42,14 @@ export async function open(document, { answer = undefined, files = {}, ...settin
     messages: gateway.diagnostics.map(({ message }) => message).join('\n'),
     call,
     /** The request that these arguments make. */
-    async sent(args = {}, tool = 'it') {
+    sent: async (args = {}, tool = 'it') => {
       upstream.received.length = 0;
       const result = await call(args, tool);
       if (upstream.received.length !== 1) throw new Error(textOf(result));
       return { ...upstream.received[0], text: upstream.received[0].body.toString() };
     },
     /** Why these arguments make no request. */
-    async refusal(args) {
+    refusal: async (args) => {
       upstream.received.length = 0;
       const result = await call(args);
       if (!result.isError || upstream.received.length > 0) throw new Error('the call was not refused');

@@ -4,6 +4,7 @@ import type { JsonObject } from '../../model/json.ts';
 import type { RestUpstream } from '../../model/upstream.ts';
 import type { Operation } from '../../openapi/model.ts';
 import { resolveServer, serverOf } from '../../openapi/servers.ts';
+import type { Loaded } from './document.ts';
 import { createKeyring, type Keyring } from './keys.ts';
 
 export interface Base {
@@ -17,6 +18,8 @@ export interface Api {
   readonly config: SourceConfig;
   readonly upstream: RestUpstream;
   readonly document: JsonObject;
+  /** The document's path, or its URL without secrets. */
+  readonly file: string;
   readonly credentials: Credentials;
   readonly keyring: Keyring;
   /** Whether its requests carry anything from the configuration that is not for every host. */
@@ -28,7 +31,7 @@ export function createApi(
   config: SourceConfig,
   upstream: RestUpstream,
   credentials: Credentials,
-  { document, url: documentUrl }: { document: JsonObject; url?: string },
+  { document, file, url: documentUrl }: Loaded,
 ): Api {
   const { baseUrl, credentialOrigins, auth, headers, forwardHeaders } = upstream;
   const home = resolveServer(baseUrl ?? serverOf(document), documentUrl);
@@ -39,9 +42,7 @@ export function createApi(
   return {
     config,
     upstream,
-    document,
-    credentials,
-    keyring: createKeyring(document, upstream),
+    document, file, credentials, keyring: createKeyring(document, upstream),
     hasCredentials: auth !== undefined || headers.size > 0 || forwardHeaders.length > 0,
     baseOf(operation) {
       const server = baseUrl ?? serverOf(document, operation);

@@ -1,5 +1,4 @@
-import type { Diagnostic } from '../../model/diagnostic.ts';
-import { loadError, within } from '../../model/diagnostic.ts';
+import { type Code, type Diagnostic, loadError, within } from '../../model/diagnostic.ts';
 import { didYouMean } from '../../model/nearest.ts';
 import type { Operation } from '../../openapi/model.ts';
 import { readOperations } from '../../openapi/operations.ts';
@@ -70,59 +69,47 @@ function strayFixed({ upstream, config }: Api, operations: readonly Operation[])
     }));
 }
 
-/** What the user should know about a source that works, at least in part. */
-export function findingsOf(api: Api, file: string): Diagnostic[] {
-  const { config, document, keyring, hasCredentials } = api;
-  const { operations, skipped } = readOperations(document);
-  const warn = (code: Diagnostic['code'], message: string, hint: string): Diagnostic => ({
-    severity: 'warning',
-    code,
-    message,
-    hint,
-    at: config.at ?? { file },
-  });
-  const foreignOrigin = (operation: Operation): string[] => {
+const warn = ({ config, file }: Api, code: Code, message: string, hint: string): Diagnostic => ({
+  severity: 'warning', code, message, hint, at: config.at ?? { file } });
+
+function missingBase(api: Api, operations: readonly Operation[]): Diagnostic[] {
+  const serverless = operations.filter((operation) => !api.baseOf(operation));
+  if (serverless.length === 0) return [];
+  const message = `the document gives no server URL for ${counted(serverless)}, so baseUrl is needed`;
+  return [warn(api, 'missing-base-url', message, 'Set baseUrl, or pass --base-url.')];
+}
+
+function foreignOrigins(api: Api, operations: readonly Operation[]): Diagnostic[] {
+  if (!api.hasCredentials) return [];
+  const groups = groupBy(operations, (operation) => {
     const base = api.baseOf(operation);
     return base && !base.isTrusted ? [base.url.origin] : [];
-  };
-  const serverless = operations.filter((operation) => !api.baseOf(operation));
+  });
+  return groups.map(([origin, group]) => {
+    const message = `no credential or configured header is sent to ${origin}, the server of ${counted(group)}`;
+    return warn(api, 'foreign-origin', message, 'If it should get them, list it under credentialOrigins.');
+  });
+}
 
-  return [
-    ...skipped.map(({ subject, keys, reason }): Diagnostic => ({
-      severity: 'warning',
-      code: 'skipped-operation',
-      message: `${subject} is skipped: ${reason}`,
-      subject,
-      at: { file, path: keys },
-    })),
-    ...(serverless.length > 0
-      ? [
-          warn(
-            'missing-base-url',
-            `the document gives no server URL for ${counted(serverless)}, so baseUrl is needed`,
-            'Set baseUrl, or pass --base-url.',
-          ),
-        ]
-      : []),
-    ...groupBy(hasCredentials ? operations : [], foreignOrigin).map(([origin, group]) =>
-      warn(
-        'foreign-origin',
-        `no credential or configured header is sent to ${origin}, the server of ${counted(group)}`,
-        'If it should get them, list it under credentialOrigins.',
-      ),
-    ),
-    ...groupBy(operations, (operation) => keyring.lacking(operation)).map(([name, group]) => {
-      const scheme = schemesOf(document).get(name)!;
-      const flag =
-        scheme.in === 'header'
-          ? `, or pass --header "${scheme.name}: ${scheme.kind === 'basic' ? 'Basic ' : scheme.prefix ? `${scheme.prefix} ` : ''}…"`
-          : '';
-      return warn(
-        'missing-credential',
-        `nothing supplies the credential "${name}" for ${counted(group)}`,
-        `Set auth.${scheme.kind} in pegboard.yaml${flag}.`,
-      );
-    }),
-    ...strayFixed(api, operations),
-  ];
+function missingCredentials(api: Api, operations: readonly Operation[]): Diagnostic[] {
+  return groupBy(operations, (operation) => api.keyring.lacking(operation)).map(([schemeName, group]) => {
+    const { kind, in: location, name, prefix } = schemesOf(api.document).get(schemeName)!;
+    const flag = location === 'header' ? `, or pass --header "${name}: ${prefix ? `${prefix} ` : ''}…"` : '';
+    const message = `nothing supplies the credential "${schemeName}" for ${counted(group)}`;
+    return warn(api, 'missing-credential', message, `Set auth.${kind} in pegboard.yaml${flag}.`);
+  });
+}
+
+/** What the user should know about a source that works, at least in part. */
+export function findingsOf(api: Api): Diagnostic[] {
+  const { operations, skipped } = readOperations(api.document);
+  const skips = skipped.map(({ subject, keys, reason }): Diagnostic => ({
+    severity: 'warning',
+    code: 'skipped-operation',
+    message: `${subject} is skipped: ${reason}`,
+    subject,
+    at: { file: api.file, path: keys },
+  }));
+  const checks = [missingBase, foreignOrigins, missingCredentials, strayFixed];
+  return [...skips, ...checks.flatMap((check) => check(api, operations))];
 }

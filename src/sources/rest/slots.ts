@@ -1,7 +1,9 @@
+import { memoize } from '../../io/lazy.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
 import type { RestUpstream } from '../../model/upstream.ts';
 import type { Operation, Slot } from '../../openapi/model.ts';
 import { requirementOf, schemesOf } from '../../openapi/security.ts';
+import { placedKey } from './keys.ts';
 
 /** An input and where its value comes from: an argument, or else the `fixed` setting. */
 export interface Binding<S extends Slot = Slot> {
@@ -10,7 +12,7 @@ export interface Binding<S extends Slot = Slot> {
   readonly fixed?: Json;
 }
 
-const ORDER = ['path', 'query', 'header', 'cookie'];
+const ORDER = ['path', 'query', 'header', 'cookie', 'field', 'body'];
 
 export const slotsOf = ({ parameters, body }: Operation): readonly Slot[] => [
   ...parameters,
@@ -33,13 +35,8 @@ function isSupplied(document: JsonObject, upstream: RestUpstream, operation: Ope
   if (slot.in === 'header' && (headers.has(name) || forwardHeaders.includes(name))) return true;
   if (slot.in === 'cookie' && `; ${headers.get('cookie')}`.replaceAll(/; */g, ';').includes(`;${name}=`))
     return true;
-  const key = auth?.apiKey;
-  if (
-    key?.name !== undefined &&
-    (key.in ?? 'header') === slot.in &&
-    name === (slot.in === 'header' ? key.name.toLowerCase() : key.name)
-  )
-    return true;
+  const key = placedKey(auth);
+  if (key?.in === slot.in && key.name === name) return true;
   for (const [schemeName, scheme] of schemesOf(document)) {
     if (scheme.in !== slot.in || scheme.name !== name) continue;
     if (requirementOf(document, operation)?.some((choice) => choice.includes(schemeName)) ?? true)
@@ -48,13 +45,16 @@ function isSupplied(document: JsonObject, upstream: RestUpstream, operation: Ope
   return false;
 }
 
+const byLocation = memoize((operation: Operation): readonly Slot[] =>
+  slotsOf(operation).toSorted((a, b) => ORDER.indexOf(a.in) - ORDER.indexOf(b.in)),
+);
+
 /** The inputs that a caller gives: path, query, header and cookie parameters, then the body. */
-export function argumentSlots(document: JsonObject, upstream: RestUpstream, operation: Operation): Slot[] {
-  const isOpen = (slot: Slot): boolean => fixedNameOf(upstream, slot) === undefined;
-  const parameters: Slot[] = operation.parameters
-    .filter((slot) => isOpen(slot) && !isSupplied(document, upstream, operation, slot))
-    .sort((a, b) => ORDER.indexOf(a.in) - ORDER.indexOf(b.in));
-  return operation.body ? parameters.concat(operation.body.slots.filter(isOpen)) : parameters;
+export function argumentSlots(document: JsonObject, upstream: RestUpstream, operation: Operation): readonly Slot[] {
+  const slots = byLocation(operation);
+  const isOpen = (slot: Slot): boolean =>
+    fixedNameOf(upstream, slot) === undefined && (slot.in === 'field' || !isSupplied(document, upstream, operation, slot));
+  return slots.every(isOpen) ? slots : slots.filter(isOpen);
 }
 
 /** The inputs that get a value, in the order given. */

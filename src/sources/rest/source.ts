@@ -1,9 +1,13 @@
+import { memoize } from '../../io/lazy.ts';
 import type { SourceConfig } from '../../model/config.ts';
-import type { Source, SourceTool } from '../../model/source.ts';
+import type { Place } from '../../model/diagnostic.ts';
+import type { Argument, BoundTool, Source, SourceTool } from '../../model/source.ts';
+import type { Hints } from '../../model/tool.ts';
 import type { RestUpstream } from '../../model/upstream.ts';
+import type { Yield } from '../../model/yield.ts';
 import { descriptionOf, hintsOf } from '../../openapi/describe.ts';
 import { fingerprintOf } from '../../openapi/fingerprint.ts';
-import type { Operation } from '../../openapi/model.ts';
+import type { Operation, Slot } from '../../openapi/model.ts';
 import { readOperations } from '../../openapi/operations.ts';
 import { yieldsOf } from '../../openapi/yields.ts';
 import { createCredentials } from '../credentials/credentials.ts';
@@ -13,21 +17,48 @@ import { loadDocument } from './document.ts';
 import { checkAuth, findingsOf } from './findings.ts';
 import { argumentSlots } from './slots.ts';
 
-function toolOf(api: Api, file: string, operation: Operation): SourceTool {
-  const { document } = api;
-  const inputs = argumentSlots(document, api.upstream, operation);
-  return {
-    original: operation.id,
-    route: { method: operation.method, path: operation.path },
-    at: { file, path: operation.keys },
-    tags: operation.tags,
-    hints: hintsOf(operation),
-    inputs,
-    description: () => descriptionOf(operation),
-    yields: () => yieldsOf(document, operation.raw),
-    fingerprint: () => fingerprintOf(document, operation),
-    bind: (args) => bindTool(api, operation, inputs, args),
-  };
+const routeOf = memoize(({ method, path }: Operation) => ({ method, path }));
+const sharedHints = memoize(hintsOf);
+
+/** Hundreds of proxies may each have thousands, so a tool holds no closure and shares what it can. */
+class RestTool implements SourceTool {
+  readonly original: string | undefined;
+  readonly route: SourceTool['route'];
+  readonly tags: readonly string[];
+  readonly hints: Hints;
+  readonly inputs: readonly Slot[];
+  readonly #api: Api;
+  readonly #operation: Operation;
+
+  constructor(api: Api, operation: Operation) {
+    this.original = operation.id;
+    this.route = routeOf(operation);
+    this.tags = operation.tags;
+    this.hints = sharedHints(operation);
+    this.inputs = argumentSlots(api.document, api.upstream, operation);
+    this.#api = api;
+    this.#operation = operation;
+  }
+
+  get at(): Place {
+    return { file: this.#api.file, path: this.#operation.keys };
+  }
+
+  description(): string {
+    return descriptionOf(this.#operation);
+  }
+
+  yields(): readonly Yield[] {
+    return yieldsOf(this.#api.document, this.#operation.raw);
+  }
+
+  fingerprint(): string {
+    return fingerprintOf(this.#api.document, this.#operation);
+  }
+
+  bind(args: readonly Argument[]): BoundTool {
+    return bindTool(this.#api, this.#operation, this.inputs, args);
+  }
 }
 
 /** The operations of an API document as tools. Rejects with a LoadError. */
@@ -38,8 +69,8 @@ export async function openRestSource(config: SourceConfig, upstream: RestUpstrea
   checkAuth(api);
   return {
     offer: {
-      tools: readOperations(api.document).operations.map((operation) => toolOf(api, loaded.file, operation)),
-      diagnostics: [...loaded.diagnostics, ...findingsOf(api, loaded.file)],
+      tools: readOperations(api.document).operations.map((operation) => new RestTool(api, operation)),
+      diagnostics: [...loaded.diagnostics, ...findingsOf(api)],
     },
     health: { state: 'up' },
     started: Promise.resolve(),
