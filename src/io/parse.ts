@@ -59,7 +59,8 @@ function checkAliases(root: Json, file: string): void {
 function parseOutdented(text: string): Json | undefined {
   const document = slowYaml().parseDocument(text, { merge: true, intAsBigInt: true, logLevel: 'silent' });
   if (document.errors.length > 0) return undefined;
-  const reviver = (_: unknown, value: unknown): unknown => (typeof value === 'bigint' ? integerOf(String(value)) : value);
+  const reviver = (_: unknown, value: unknown): unknown =>
+    typeof value === 'bigint' ? integerOf(String(value)) : value;
   return document.toJS({ reviver }) as Json;
 }
 
@@ -125,6 +126,11 @@ export function parseData(text: string, file: string): Json {
       hint: 'Give the raw document that the page shows, often /openapi.json.',
     });
   }
+  if (/^\s*```/.test(text))
+    throw loadError('invalid-syntax', 'the text is inside a Markdown code fence', {
+      at: { file },
+      hint: 'Delete the lines with ```.',
+    });
   try {
     const value = parseAny(text, file);
     if (isTooDeep(value)) throw tooDeep(file);

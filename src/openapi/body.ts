@@ -4,6 +4,7 @@ import {
   essenceOf,
   FORM,
   isBytesType,
+  isConcreteType,
   isJsonType,
   isTextType,
   JSON_TYPE,
@@ -83,42 +84,40 @@ function hasFields(schema: JsonObject): boolean {
   return schema['additionalProperties'] === false && !schema['patternProperties'];
 }
 
+const withBranches = (document: JsonObject, schema: JsonObject): JsonObject[] => [
+  schema,
+  ...branchesOf(schema).map((branch) => flattenLeniently(document, branch).core),
+];
+
+/** OpenAPI 3.0 marks a file by its format, and 3.1 by a media type with no text encoding. */
+function isFile(schema: JsonObject, encoding: Json | undefined): boolean {
+  if (isBinary(schema)) return true;
+  const { type, format, properties, contentEncoding, contentMediaType } = schema;
+  const mediaType = asText(contentMediaType ?? asObject(encoding)['contentType']);
+  if (mediaType === undefined || isJsonType(mediaType) || properties) return false;
+  if (contentEncoding || format === 'byte' || format === 'base64') return false;
+  return type === undefined || (typesOf(schema).includes('string') && !isTextType(mediaType));
+}
+
 /** The schema to publish for a field that holds a file or a list of them, if it does. */
 function fileSchema(
   document: JsonObject,
   field: Json | undefined,
   encoding: Json | undefined,
 ): Json | undefined {
-  const isFile = (schema: JsonObject): boolean => {
-    const mediaType = asText(schema['contentMediaType'] ?? asObject(encoding)['contentType']);
-    const isEncoded =
-      schema['contentEncoding'] || schema['format'] === 'byte' || schema['format'] === 'base64';
-    const isPlain =
-      typesOf(schema).every((type) => type === 'string' || type === 'null') && !schema['properties'];
-    return (
-      isBinary(schema) ||
-      (mediaType !== undefined &&
-        isPlain &&
-        !isEncoded &&
-        (!schema['type'] || !isTextType(mediaType)) &&
-        !isJsonType(mediaType))
-    );
-  };
   const { core } = flattenLeniently(document, field);
-  for (const schema of [core, ...branchesOf(core).map((branch) => flattenLeniently(document, branch).core)]) {
-    const isList = schema['items'] !== undefined;
-    if (isFile(isList ? flattenLeniently(document, schema['items']).core : schema))
-      return schema === core ? (isList ? FILES : FILE) : field;
+  for (const schema of withBranches(document, core)) {
+    const one = schema['items'] === undefined ? schema : flattenLeniently(document, schema['items']).core;
+    if (!isFile(one, encoding)) continue;
+    if (schema !== core || isBinary(one)) return field;
+    return one === schema ? FILE : FILES;
   }
   return undefined;
 }
 
 function filesOf(document: JsonObject, schema: JsonObject, encodings: JsonObject): Map<string, Json> {
   const files = new Map<string, Json>();
-  for (const { properties } of [
-    schema,
-    ...branchesOf(schema).map((one) => flattenLeniently(document, one).core),
-  ]) {
+  for (const { properties } of withBranches(document, schema)) {
     for (const [name, field] of Object.entries(asObject(properties))) {
       const file = fileSchema(document, field, ownValue(encodings, name));
       if (file !== undefined) files.set(name, file);
@@ -129,7 +128,7 @@ function filesOf(document: JsonObject, schema: JsonObject, encodings: JsonObject
 
 function sentType(declared: string, kind: Body['kind']): string {
   if (kind === 'multipart') return essenceOf(declared).replace('*', 'form-data');
-  if (/^[\w.+-]+\/[\w.+-]+(?: *;[ -~]*)?$/.test(declared.trim())) return declared.trim();
+  if (isConcreteType(declared.trim())) return declared.trim();
   return kind === 'json' ? JSON_TYPE : kind === 'text' ? 'text/plain' : BYTES;
 }
 

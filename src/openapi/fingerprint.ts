@@ -34,7 +34,7 @@ interface Component {
   hash?: string;
 }
 
-const componentsOf = memoize((_: JsonObject) => new Map<string, Component>());
+const componentsOf = memoize<JsonObject, Map<string, Component>>(() => new Map());
 
 /** Hashes each component once. This is Tarjan's algorithm, with its own stack, since chains run to thousands. */
 function hashOf(document: JsonObject, start: string): string {

@@ -20,3 +20,7 @@ export const isTextType = (mediaType: string): boolean =>
 
 export const isBytesType = (mediaType: string): boolean =>
   /^(?:image|audio|video|font)\/|\/(?:octet-stream|pdf|(?:x-)?(?:g?zip|tar))$/.test(essenceOf(mediaType));
+
+/** One media type, not a range, that a header can hold. */
+export const isConcreteType = (mediaType: string): boolean =>
+  /^[\w.+-]+\/[\w.+-]+(?: *;[ -~]*)?$/.test(mediaType);

@@ -20,7 +20,7 @@ export class Unreadable extends Error {
 export function perDocument<K, V>(
   make: (document: JsonObject, key: K) => V,
 ): (document: JsonObject, key: K) => V {
-  const cacheOf = memoize((_: JsonObject) => new Map<K, V>());
+  const cacheOf = memoize<JsonObject, Map<K, V>>(() => new Map());
   return (document, key) => {
     const cache = cacheOf(document);
     let value = cache.get(key);

@@ -17,7 +17,8 @@ export interface Scheme {
 function readScheme({ type, scheme, name, in: location }: JsonObject): Scheme | undefined {
   const word = asText(scheme) ?? 'bearer';
   const header = { in: 'header', name: 'authorization' } as const;
-  if (type === 'basic' || (type === 'http' && /^basic$/i.test(word))) return { kind: 'basic', ...header, prefix: 'Basic' };
+  if (type === 'basic' || (type === 'http' && /^basic$/i.test(word)))
+    return { kind: 'basic', ...header, prefix: 'Basic' };
   if (type === 'http' || type === 'oauth2' || type === 'openIdConnect')
     return { kind: 'bearer', ...header, prefix: type !== 'http' || /^bearer$/i.test(word) ? 'Bearer' : word };
   if (type !== 'apiKey' || typeof name !== 'string') return undefined;

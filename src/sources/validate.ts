@@ -14,6 +14,8 @@ const MAX_PROBLEMS = 10;
 /** Recursive unions can take time that doubles with each level of a value. */
 const MAX_STEPS = 200_000;
 const STEP = 'x-step';
+/** With `$async`, Ajv would answer with a promise, which is always truthy. */
+const IGNORED_AT_ROOT = new Set(['$schema', '$id', '$async']);
 /** The root keywords that need no compiled check of the whole. */
 const SIMPLE_ROOT =
   /^(?:type|properties|required|additionalProperties|\$defs|definitions|title|description)$/;
@@ -66,12 +68,8 @@ const pointerTo = (name: string): string =>
   `#/properties/${encodeURIComponent(name.replaceAll('~', '~0').replaceAll('/', '~1'))}`;
 
 /** Lists what keeps an object from fitting a schema. Each property's check is compiled when it is first given. */
-export function createCheck({
-  $schema: _,
-  $id: __,
-  $async: ___,
-  ...schema
-}: JsonObject): (value: JsonObject) => string[] {
+export function createCheck(written: JsonObject): (value: JsonObject) => string[] {
+  const schema = Object.fromEntries(Object.entries(written).filter(([key]) => !IGNORED_AT_ROOT.has(key)));
   const properties = new Map(Object.entries(asObject(schema['properties'])));
   const required = asList(schema['required']).filter((name) => typeof name === 'string');
   const others = schema['additionalProperties'];

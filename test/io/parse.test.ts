@@ -56,6 +56,7 @@ test.each([
   ['a.json', '{"a": }', 'JSON is broken'],
   ['a.json', '['.repeat(100_000) + ']'.repeat(100_000), 'nests deeper'],
   ['a.json', '<!DOCTYPE html>', 'HTML page'],
+  ['a.json', '```json\n{}\n```', 'code fence'],
 ])('bad input %# in %s is refused with its cause', (file, text, cause) => {
   expect(() => parseData(text, file)).toThrow(cause);
 });

@@ -35,6 +35,10 @@ test.each([
   [{ pattern: '^\\_[a\\-z]$' }, { pattern: '^_[a\\x2dz]$' }],
   [{ pattern: '(?i)a' }, {}],
   [
+    { maximum: '12.5', minLength: '2', minimum: 'n/a' },
+    { maximum: 12.5, minLength: 2 },
+  ],
+  [
     { allOf: [{ ...STRING, maxLength: 9 }, { maxLength: 5 }], nullable: true },
     { type: ['string', 'null'], maxLength: 5 },
   ],

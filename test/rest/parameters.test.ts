@@ -49,8 +49,10 @@ test('any text reaches the upstream as it was given, or is refused for its dots'
   const { sent, refusal } = await open(documentOf({ parameters: [query('q')] }, { path: '/a/{p}/b' }));
   const unit = fc.constantFrom(...'./\\%?#&=+ ;a2eEé\n'.split(''), '😀', '..');
   const check = fc.asyncProperty(fc.string({ unit, minLength: 1, maxLength: 5 }), async (text) => {
-    if (text.split(/[/\\]/).some((part) => /^\.\.?(?:;|$)/.test(part)))
-      return void expect(await refusal({ p: text })).toContain('segment');
+    if (text.split(/[/\\]/).some((part) => /^\.\.?(?:;|$)/.test(part))) {
+      expect(await refusal({ p: text })).toContain('segment');
+      return;
+    }
     const url = new URL((await sent({ p: text, q: text })).url, 'http://host');
     expect(url.pathname.split('/').map(decodeURIComponent)).toEqual(['', 'a', text, 'b']);
     expect([...url.searchParams]).toEqual([['q', text]]);

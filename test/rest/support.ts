@@ -27,7 +27,8 @@ export async function gatewayOf(source) {
 }
 
 /** Serves a document in front of a recording upstream. */
-export async function open(document, { answer = undefined, files = {}, ...settings } = {}) {
+export async function open(document, options = {}) {
+  const { answer, files, ...settings } = options;
   const upstream = await startUpstream(answer);
   const name = typeof document === 'string' ? 'api.yaml' : 'api.json';
   const openapi = join(folderWith({ [name]: document, ...files }), name);

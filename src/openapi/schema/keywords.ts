@@ -77,25 +77,29 @@ export function portablePattern(pattern: string): string | undefined {
   return compiles(mended) ? mended : undefined;
 }
 
-// A bound at the edge of 64 bits says nothing that the format does not.
-const isBound = (value: Json | undefined): value is number | bigint =>
-  (typeof value === 'number' || typeof value === 'bigint') && Math.abs(Number(value)) < 2 ** 63;
-
-const isCount = (value: Json | undefined): value is number =>
-  Number.isSafeInteger(value) && Number(value) >= 0;
+/** Generators often put a limit in quotes. One at the edge of 64 bits says nothing that the format does not. */
+function limitOf(written: Json | undefined): number | bigint | undefined {
+  const value =
+    typeof written === 'string' && /^-?\d{1,15}(?:\.\d+)?$/.test(written) ? Number(written) : written;
+  return (typeof value === 'number' || typeof value === 'bigint') && Math.abs(Number(value)) < 2 ** 63
+    ? value
+    : undefined;
+}
 
 function addBounds(schema: JsonObject, into: JsonObject): void {
-  if (isBound(schema['minimum']) && isBound(schema['maximum']) && schema['minimum'] > schema['maximum'])
-    return;
+  if ((limitOf(schema['minimum']) ?? -Infinity) > (limitOf(schema['maximum']) ?? Infinity)) return;
   for (const [plain, exclusive] of BOUNDS) {
-    if (isBound(schema[plain])) into[schema[exclusive] === true ? exclusive : plain] = schema[plain];
-    if (isBound(schema[exclusive])) into[exclusive] = schema[exclusive];
+    const [bound, exclusiveBound] = [limitOf(schema[plain]), limitOf(schema[exclusive])];
+    if (bound !== undefined) into[schema[exclusive] === true ? exclusive : plain] = bound;
+    if (exclusiveBound !== undefined) into[exclusive] = exclusiveBound;
   }
 }
 
 function addCounts(schema: JsonObject, into: JsonObject): void {
+  const isCount = (value: Json | undefined): value is number =>
+    Number.isSafeInteger(value) && Number(value) >= 0;
   for (const [least, most] of COUNTS) {
-    const [min, max] = [schema[least], schema[most]];
+    const [min, max] = [limitOf(schema[least]), limitOf(schema[most])];
     if (isCount(min) && isCount(max) && min > max) continue;
     if (isCount(min)) into[least] = min;
     if (isCount(max)) into[most] = max;
@@ -138,7 +142,8 @@ export function constraintsOf(schema: JsonObject, direction: Direction): JsonObj
   if (typeof format === 'string') into['format'] = format;
   const portable = typeof pattern === 'string' ? portablePattern(pattern) : undefined;
   if (portable !== undefined) into['pattern'] = portable;
-  if (isBound(multipleOf) && multipleOf > 0) into['multipleOf'] = multipleOf;
+  const step = limitOf(multipleOf) ?? 0;
+  if (step > 0) into['multipleOf'] = step;
   if (isBinary(schema)) into['contentEncoding'] = 'base64';
   else if (typeof contentEncoding === 'string') into['contentEncoding'] = contentEncoding;
   if (typeof contentMediaType === 'string') into['contentMediaType'] = contentMediaType;

@@ -42,7 +42,10 @@ export function createApi(
   return {
     config,
     upstream,
-    document, file, credentials, keyring: createKeyring(document, upstream),
+    document,
+    file,
+    credentials,
+    keyring: createKeyring(document, upstream),
     hasCredentials: auth !== undefined || headers.size > 0 || forwardHeaders.length > 0,
     baseOf(operation) {
       const server = baseUrl ?? serverOf(document, operation);

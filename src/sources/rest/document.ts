@@ -2,6 +2,7 @@ import { isDocument, notAnInput } from '../../config/kind.ts';
 import type { Credentials } from '../../model/credentials.ts';
 import { type Diagnostic, LoadError, loadError, messageOf } from '../../model/diagnostic.ts';
 import { isObject, type Json, type JsonObject } from '../../model/json.ts';
+import { MAX_DOCUMENT_BYTES } from '../../model/limits.ts';
 import type { RestUpstream } from '../../model/upstream.ts';
 import { survey } from '../../openapi/survey.ts';
 import { bundle, localReach, type Reach } from './bundle.ts';
@@ -25,12 +26,17 @@ const NOWHERE: Reach = {
 };
 
 function remoteReach(root: URL, upstream: RestUpstream, credentials: Credentials): Reach {
+  let total = 0;
   return {
     root,
     async read(url) {
       if (url.origin !== root.origin)
         throw new Error('a document from a URL may refer to its own origin only');
-      return (await fetchDocument(url.href, upstream, credentials, root.origin)).data;
+      if (total > MAX_DOCUMENT_BYTES)
+        throw new Error(`the files before it exceed ${MAX_DOCUMENT_BYTES / 2 ** 20} MiB`);
+      const { data, bytes } = await fetchDocument(url.href, upstream, credentials, root.origin);
+      total += bytes;
+      return data;
     },
   };
 }

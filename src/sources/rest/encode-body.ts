@@ -1,6 +1,6 @@
 import { stringifyJson } from '../../io/json.ts';
 import { asObject, asText, isList, isObject, type Json, type JsonObject } from '../../model/json.ts';
-import { BYTES, essenceOf, isJsonType, JSON_TYPE } from '../../openapi/media.ts';
+import { BYTES, essenceOf, isConcreteType, isJsonType, JSON_TYPE } from '../../openapi/media.ts';
 import type { Body, Encoding } from '../../openapi/model.ts';
 import { encodingOf } from '../../openapi/parameters.ts';
 import { ownValue } from '../../openapi/refs.ts';
@@ -16,7 +16,6 @@ export interface Payload {
 export type Field = readonly [name: string, value: Json, argument: string];
 
 const DATA_URL = /^data:([^,]{0,1024}),/i;
-const MEDIA_TYPE = /^[\w.+-]+\/[\w.+-]+(?: *;[ -~]*)?$/;
 
 const percentDecode = (text: string): Buffer =>
   Buffer.from(
@@ -32,7 +31,7 @@ function decodeFile(value: Json, argument: string): { bytes: Buffer; mediaType?:
   const [type = '', ...parameters] = about?.split(';') ?? [];
   const named = parameters.find((one) => /^(?:file)?name=/i.test(one))?.replace(/^\w+=/, '');
   const file = {
-    mediaType: MEDIA_TYPE.test(type) ? type : undefined,
+    mediaType: isConcreteType(type) ? type : undefined,
     fileName: named && percentDecode(named).toString(),
   };
   const content = asText(value)?.slice(header.length);
@@ -49,7 +48,7 @@ const isStyled = ({ style, explode, allowReserved }: JsonObject): boolean =>
 /** The first media type that an Encoding Object lists, unless it is a range. */
 function declaredType(written: JsonObject): string | undefined {
   const first = asText(written['contentType'])?.split(',')[0]!.trim();
-  return first !== undefined && MEDIA_TYPE.test(first) ? first : undefined;
+  return first !== undefined && isConcreteType(first) ? first : undefined;
 }
 
 function formEncoding(written: JsonObject, value: Json): Encoding {

@@ -29,7 +29,7 @@ export async function fetchDocument(
   upstream: RestUpstream,
   credentials: Credentials,
   within?: string,
-): Promise<{ data: Json; url: string }> {
+): Promise<{ data: Json; url: string; bytes: number }> {
   const file = shownUrl(location);
   const bounds = { timeout: Math.max(upstream.timeout, MIN_TIMEOUT), maxBytes: MAX_DOCUMENT_BYTES };
   const key = placedKey(upstream.auth);
@@ -61,7 +61,11 @@ export async function fetchDocument(
           isDenied ? 'Credentials are sent for it only if baseUrl (--base-url) has its origin.' : undefined,
         );
       if (isCut) throw tooLarge(file);
-      return { data: parseData(decodeText(body, file), file), url: shownUrl(request.origin + request.path) };
+      return {
+        data: parseData(decodeText(body, file), file),
+        url: shownUrl(request.origin + request.path),
+        bytes: body.length,
+      };
     }
   } catch (error) {
     throw error instanceof LoadError ? error : unreadable(messageOf(error));

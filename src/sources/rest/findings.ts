@@ -70,7 +70,12 @@ function strayFixed({ upstream, config }: Api, operations: readonly Operation[])
 }
 
 const warn = ({ config, file }: Api, code: Code, message: string, hint: string): Diagnostic => ({
-  severity: 'warning', code, message, hint, at: config.at ?? { file } });
+  severity: 'warning',
+  code,
+  message,
+  hint,
+  at: config.at ?? { file },
+});
 
 function missingBase(api: Api, operations: readonly Operation[]): Diagnostic[] {
   const serverless = operations.filter((operation) => !api.baseOf(operation));

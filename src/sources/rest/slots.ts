@@ -50,10 +50,15 @@ const byLocation = memoize((operation: Operation): readonly Slot[] =>
 );
 
 /** The inputs that a caller gives: path, query, header and cookie parameters, then the body. */
-export function argumentSlots(document: JsonObject, upstream: RestUpstream, operation: Operation): readonly Slot[] {
+export function argumentSlots(
+  document: JsonObject,
+  upstream: RestUpstream,
+  operation: Operation,
+): readonly Slot[] {
   const slots = byLocation(operation);
   const isOpen = (slot: Slot): boolean =>
-    fixedNameOf(upstream, slot) === undefined && (slot.in === 'field' || !isSupplied(document, upstream, operation, slot));
+    fixedNameOf(upstream, slot) === undefined &&
+    (slot.in === 'field' || !isSupplied(document, upstream, operation, slot));
   return slots.every(isOpen) ? slots : slots.filter(isOpen);
 }
 
