@@ -45,7 +45,9 @@ async function runRow(row) {
   const folder = profile && join(RESULTS, 'profiles', row);
   if (folder) rmSync(folder, { recursive: true, force: true });
   const measured = await ROWS[row]({ ...settings, profile: folder }).finally(stopAll);
-  if (folder) console.error(`${hottestIn(folder)}\nThe profiles, from start to exit, are in ${folder}`);
+  const warmUp = row in CALL_ROWS ? settings.warm : 0;
+  if (folder)
+    console.error(`${hottestIn(folder, warmUp)}\nThe profiles, from start to exit, are in ${folder}`);
   return measured.map((figure) => ({ row, ...judge(figure) }));
 }
 

@@ -3,16 +3,18 @@ import { join } from 'node:path';
 
 const SHOWN = 30;
 
-/** The functions with the most time of their own, over all the CPU profiles in a folder. */
-export function hottestIn(folder) {
+/** The functions with the most time of their own, over all the CPU profiles in a folder, each after its first seconds. */
+export function hottestIn(folder, skippedSeconds) {
   const counts = new Map();
   let total = 0;
   for (const file of readdirSync(folder)) {
-    const { nodes, samples } = JSON.parse(readFileSync(join(folder, file), 'utf8'));
+    const { nodes, samples, timeDeltas } = JSON.parse(readFileSync(join(folder, file), 'utf8'));
     const frames = new Map(nodes.map(({ id, callFrame }) => [id, callFrame]));
-    for (const id of samples) {
+    let elapsedUs = 0;
+    for (const [index, id] of samples.entries()) {
+      elapsedUs += timeDeltas[index];
       const { functionName, url, lineNumber } = frames.get(id);
-      if (functionName === '(idle)') continue;
+      if (functionName === '(idle)' || elapsedUs < skippedSeconds * 1e6) continue;
       const place = url && `${url.replace(/.*\/(?:dist|node_modules)\//, '')}:${lineNumber + 1}`;
       const name = `${functionName || '(anonymous)'}  ${place}`;
       counts.set(name, (counts.get(name) ?? 0) + 1);
