@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useState } from 'preact/hooks';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { ApiError } from './api.ts';
 
 /** How soon a gateway that does not answer is asked again. */
@@ -22,21 +22,26 @@ export function useLoad<T>(
   { delay = 0, every }: { delay?: number; every?: number } = {},
 ): Load<T> {
   const [round, setRound] = useState(0);
+  const took = useRef(0);
   const ticket = useMemo(() => ({}), [...inputs, round]);
   const [state, setState] = useState<{ data?: T; error?: Error; ticket?: object }>({});
   useEffect(() => {
     const stop = new AbortController();
     async function run() {
+      const start = performance.now();
       const outcome = await load(stop.signal).then(
         (data) => ({ data, error: undefined }),
         (error: Error) => ({ error }),
       );
       if (stop.signal.aborted) return;
+      took.current = performance.now() - start;
       setState((last) => ({ ...last, ...outcome, ticket }));
       const pause = every ?? (outcome.error instanceof ApiError && outcome.error.status === 0 ? RETRY_MS : 0);
       if (pause) timer = setTimeout(() => void run(), pause);
     }
-    let timer = setTimeout(() => void run(), state.ticket ? delay : 0);
+    // The gateway finishes even a request that was dropped, so slow ones wait for a longer pause in typing.
+    const wait = Math.min(Math.max(delay, took.current), delay * 5);
+    let timer = setTimeout(() => void run(), state.ticket ? wait : 0);
     return () => {
       stop.abort();
       clearTimeout(timer);

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import type { Finding, Preview, PreviewRequest, Row } from '../../src/admin/shapes.ts';
-import { Diagnostics, Empty, Loaded } from '../parts/states.tsx';
+import { Empty, Loaded, Remarks } from '../parts/states.tsx';
 import { Origin, ToolList } from '../parts/tool-list.tsx';
 import { useAddressed } from '../session.ts';
 import { drop, edit, isTicked, keyOf, overrideOf, tick, type Draft, type Target } from './draft.ts';
@@ -133,7 +133,7 @@ export function Designer({
           </>
         ) : (
           <>
-            <Diagnostics list={diagnostics.filter(({ severity, about }) => severity !== 'error' && !about)} />
+            <Remarks list={diagnostics.filter(({ severity, about }) => severity !== 'error' && !about)} />
             <Empty title="Tick the tools to expose, and choose one to edit it.">
               <p>
                 In the list, <kbd>↑</kbd> <kbd>↓</kbd> move, <kbd>Space</kbd> ticks and <kbd>Enter</kbd>{' '}

@@ -1,10 +1,11 @@
 import type { ComponentChildren } from 'preact';
 import type { Finding, ToolDetail } from '../../src/admin/shapes.ts';
+import { isError } from '../../src/model/diagnostic.ts';
 import type { Primitive } from '../../src/model/selection.ts';
 import { formatJson } from '../format.ts';
 import { Code } from '../parts/code.tsx';
 import { Field } from '../parts/field.tsx';
-import { Diagnostics } from '../parts/states.tsx';
+import { Diagnostics, Remarks } from '../parts/states.tsx';
 
 const HINTS = [
   ['readOnlyHint', 'Read-only'],
@@ -39,11 +40,13 @@ export function Editor({ detail, override, findings, fixButton, onEdit }: Props)
     );
   const inputOf = ({ about }: Finding) => detail.inputs.find(({ param }) => param === about?.param);
   const isAtName = ({ about }: Finding) => about?.isName;
+  const unplaced = findings.filter((each) => !isAtName(each) && !inputOf(each));
   const original = detail.selector.operationId ?? detail.selector.tool;
 
   return (
     <>
-      {shown(findings.filter((each) => !isAtName(each) && !inputOf(each)))}
+      {shown(unplaced.filter(isError))}
+      <Remarks list={unplaced.filter((each) => !isError(each))} />
       <Field
         label="Tool name"
         mono
@@ -54,7 +57,7 @@ export function Editor({ detail, override, findings, fixButton, onEdit }: Props)
           `${original ? `Renamed from ${original}` : 'Reason for this name'}: ${detail.reason}.`
         }
         problem={shown(findings.filter(isAtName))}
-        isValid={!findings.some((each) => isAtName(each) && each.severity === 'error')}
+        isValid={!findings.some((each) => isAtName(each) && isError(each))}
         onChange={(name) => onEdit({ name })}
       />
       <Field
@@ -100,7 +103,7 @@ export function Editor({ detail, override, findings, fixButton, onEdit }: Props)
           const written = override.parameters?.find((each) => each.param === param);
           const place = detail.method ? PLACES[input.in] : 'argument';
           const problems = findings.filter((each) => !isAtName(each) && inputOf(each) === input);
-          const isAtFault = problems.some(({ severity }) => severity === 'error');
+          const isAtFault = problems.some(isError);
           return (
             <div class="argument">
               <span>

@@ -1,12 +1,13 @@
 import { useState } from 'preact/hooks';
 import type { ProxyStatus, Status } from '../../src/admin/shapes.ts';
+import { isError } from '../../src/model/diagnostic.ts';
 import { api, path } from '../api.ts';
-import { formatNumber, plural } from '../format.ts';
+import { formatNumber } from '../format.ts';
 import { useAction } from '../hooks.ts';
 import { Confirm } from '../parts/confirm.tsx';
 import { Connect, endpointOf } from '../parts/connect.tsx';
 import { Heading } from '../parts/heading.tsx';
-import { Diagnostics, Empty, Failure } from '../parts/states.tsx';
+import { Diagnostics, Empty, Failure, Remarks } from '../parts/states.tsx';
 import { Table } from '../parts/table.tsx';
 import { proxyLink } from '../session.ts';
 
@@ -31,8 +32,7 @@ function Card({ status, proxy }: { status: Status; proxy: ProxyStatus }) {
     ['Access', AUTH[proxy.auth]],
   ];
   const diagnostics = status.diagnostics.filter((each) => each.proxy === proxy.id);
-  const errors = diagnostics.filter(({ severity }) => severity === 'error');
-  const others = diagnostics.filter(({ severity }) => severity !== 'error');
+
   return (
     <li class="panel stack">
       <div class="card-top">
@@ -62,13 +62,8 @@ function Card({ status, proxy }: { status: Status; proxy: ProxyStatus }) {
           </li>
         ))}
       </ul>
-      <Diagnostics list={errors} />
-      {others.length > 0 && (
-        <details>
-          <summary>{plural(others.length, 'remark')}</summary>
-          <Diagnostics list={others} />
-        </details>
-      )}
+      <Diagnostics list={diagnostics.filter(isError)} />
+      <Remarks list={diagnostics.filter((each) => !isError(each))} />
       <details>
         <summary>Connect a client</summary>
         <Connect status={status} proxy={proxy} />

@@ -89,10 +89,10 @@ function Workbench({
           />
         )}
       </Loaded>
-      {edits && preview.data?.yaml && preview.data.ok && (
-        <Code title="To paste into pegboard.yaml" text={preview.data.yaml} />
-      )}
       <div class="bar">
+        {edits && preview.data?.yaml && preview.data.ok && (
+          <Code title="To paste into pegboard.yaml" text={preview.data.yaml} />
+        )}
         {isOvertaken ? (
           <Failure
             error={

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import type { Diagnostic } from '../../src/model/diagnostic.ts';
+import { isError, type Diagnostic } from '../../src/model/diagnostic.ts';
 import { ApiError } from '../api.ts';
 import { plural } from '../format.ts';
 import type { Load } from '../hooks.ts';
@@ -46,10 +46,20 @@ export function Diagnostics<D extends Diagnostic>(props: {
   );
 }
 
+/** Warnings and notes, folded away. */
+export function Remarks({ list }: { list: readonly Diagnostic[] }) {
+  if (list.length === 0) return null;
+  return (
+    <details>
+      <summary>{plural(list.length, 'remark')}</summary>
+      <Diagnostics list={list} />
+    </details>
+  );
+}
+
 export function Failure({ error, children }: { error?: Error; children?: ComponentChildren }) {
   if (!error) return null;
-  const errors =
-    error instanceof ApiError ? error.diagnostics.filter(({ severity }) => severity === 'error') : [];
+  const errors = error instanceof ApiError ? error.diagnostics.filter(isError) : [];
   return (
     <div role="alert">
       {errors.length > 0 ? (

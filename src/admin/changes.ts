@@ -2,10 +2,10 @@ import { GATEWAY, isDocument } from '../config/kind.ts';
 import { classify } from '../config/tyk/classify.ts';
 import type { Config, Definition } from '../model/config.ts';
 import type { JsonObject } from '../model/json.ts';
-import { fileOf, KINDS, lookUp, type File } from './definitions.ts';
+import { fileOf, KINDS, usersOf, type File } from './definitions.ts';
 import { compacted, idIn, withId } from './documents.ts';
 import { quote, refuse } from './route.ts';
-import { destinationsOf, restoreSecrets, secretsOf } from './secrets.ts';
+import { destinationsOf, restoreSecrets, sendsSecrets } from './secrets.ts';
 
 export type DocumentKind = 'api' | 'proxy' | 'policy';
 
@@ -30,9 +30,7 @@ const isOfKind = ({ kind, name }: Slot, data: JsonObject): boolean =>
 /** A proxy's own credentials go wherever its API points. */
 function checkMove(config: Config, { id, stored }: Slot, data: JsonObject): void {
   if (!stored || destinationsOf(stored) === destinationsOf(data)) return;
-  const holder = config.proxies.find(
-    (proxy) => proxy.api === id && secretsOf(lookUp(config, 'proxy', proxy.id)?.data ?? {}).size > 0,
-  );
+  const holder = usersOf(config, id).find((proxy) => sendsSecrets(proxy.data));
   if (holder)
     refuse(
       400,

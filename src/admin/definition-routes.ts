@@ -6,7 +6,16 @@ import { LoadError } from '../model/diagnostic.ts';
 import type { Report } from '../model/gateway.ts';
 import type { JsonObject } from '../model/json.ts';
 import { prepare, type DocumentKind } from './changes.ts';
-import { builtInIds, definitionsOf, etagOf, find, findToChange, lookUp, nameForNew } from './definitions.ts';
+import {
+  builtInIds,
+  definitionsOf,
+  etagOf,
+  find,
+  findToChange,
+  lookUp,
+  nameForNew,
+  usersOf,
+} from './definitions.ts';
 import { asApi, idIn, sourceApi, summarize, withTarget } from './documents.ts';
 import { viewPolicy } from './key-routes.ts';
 import { flag, quote, refuse, type Context, type Route } from './route.ts';
@@ -58,7 +67,7 @@ function bodyOf({ body, query }: Context, config: Config, kind: DocumentKind): J
   return kind === 'proxy' && source !== null ? withTarget(body, sourceApi(config, source)) : body;
 }
 
-/** Without an id in the path, it creates. */
+/** Makes a change, or with `dryRun` shows what it would give. */
 async function write(
   context: Context,
   kind: DocumentKind,
@@ -76,9 +85,7 @@ async function write(
     const { name, data: stored } = findToChange(config, kind, context);
     if (action === 'modified')
       return prepare(config, { kind, id, name, stored }, bodyOf(context, config, kind)).file;
-    const users = config.proxies
-      .filter(({ api }) => kind === 'api' && api === id)
-      .map((proxy) => quote(proxy.id));
+    const users = kind === 'api' ? usersOf(config, id).map((proxy) => quote(proxy.id)) : [];
     if (users.length > 0)
       refuse(400, `The API ${quote(id)} is in use. First delete the proxy ${users.join(' and ')}.`);
     return { name, text: undefined };

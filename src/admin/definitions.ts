@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { stringify as stringifyYaml } from 'yaml';
+import { targetOf } from '../config/tyk/classify.ts';
 import { digest } from '../io/digest.ts';
 import { stringifyJson } from '../io/json.ts';
 import { memoize } from '../io/lazy.ts';
@@ -28,6 +29,10 @@ export const definitionsOf = (config: Config, kind: Kind): Definition[] =>
 
 export const lookUp = (config: Config, kind: Kind, id: string): Definition | undefined =>
   definitionsOf(config, kind).find((definition) => definition.id === id);
+
+/** The proxies of an API, those with errors too. */
+export const usersOf = (config: Config, api: string): Definition[] =>
+  definitionsOf(config, 'proxy').filter(({ data }) => targetOf(data) === api);
 
 /** What is defined outside the files of the admin API, as in pegboard.yaml. */
 export function builtInIds(config: Config, kind: Kind): string[] {

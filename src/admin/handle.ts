@@ -9,7 +9,7 @@ import { LoadError, messageOf } from '../model/diagnostic.ts';
 import { isObject, type JsonObject } from '../model/json.ts';
 import { Refusal } from '../model/rpc-error.ts';
 import { sendConsoleFile } from './console-files.ts';
-import { refuse, type Admin } from './route.ts';
+import { refuse, type Admin, type Route } from './route.ts';
 import { findRoute } from './router.ts';
 
 const OFF = 'The admin API is off. Set PEGBOARD_ADMIN_SECRET, or admin.secret in pegboard.yaml.';
@@ -40,6 +40,14 @@ async function readObject(request: IncomingMessage): Promise<JsonObject> {
   return isObject(body) ? body : refuse(400, 'The request needs a JSON or YAML object as its body.');
 }
 
+/** Other unknown parameters are passed over, as in Tyk. To pass over this one would make a change that was not meant. */
+function checkDryRun({ method, parameters }: Route, query: URLSearchParams): void {
+  const asked = [...query.keys()].filter((name) => /^dry[-_]?run$/i.test(name));
+  if (asked.length === 0 || method === 'GET') return;
+  if (!parameters?.includes('dryRun')) refuse(400, 'This path has no dry run.');
+  if (asked.some((name) => name !== 'dryRun')) refuse(400, 'Write dryRun=true.');
+}
+
 function send(response: ServerResponse, status: number, body: unknown): void {
   const text = stringifyJson(body);
   response.writeHead(status, { 'content-type': 'application/json' }).end(text);
@@ -59,8 +67,9 @@ async function answer(admin: Admin, request: IncomingMessage, response: ServerRe
   }
   authenticate(request, admin.secret());
   const { route, id, name } = findRoute(path, response);
-  const body = route.body ? await readObject(request) : {};
   const query = new URLSearchParams(search);
+  checkDryRun(route, query);
+  const body = route.body ? await readObject(request) : {};
   send(response, 200, await route.run({ ...admin, request, response, id, name, query, body }));
 }
 

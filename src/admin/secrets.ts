@@ -3,7 +3,7 @@ import { upstreamUrlOf } from '../config/tyk/classify.ts';
 import { asObject, asText, isList, isObject, type Json, type JsonObject } from '../model/json.ts';
 import { refuse } from './route.ts';
 
-export const MASK = '********';
+const MASK = '********';
 
 const SECRET_KEY = /(?:secret|password|passphrase|token|privatekey|apikey)$/i;
 /** Any header that is added to a request may be a credential. */
@@ -55,7 +55,7 @@ const mask: Replace = (text, path, key) => {
 export const maskSecrets = (data: JsonObject): JsonObject => mapSettings(data, mask);
 
 /** The secrets of a definition, by their paths. */
-export function secretsOf(data: JsonObject): Map<string, string> {
+function secretsOf(data: JsonObject): Map<string, string> {
   const secrets = new Map<string, string>();
   mapSettings(data, (text, path, key) => {
     if (mask(text, path, key) !== text) secrets.set(path, text);
@@ -63,6 +63,9 @@ export function secretsOf(data: JsonObject): Map<string, string> {
   });
   return secrets;
 }
+
+export const sendsSecrets = (data: JsonObject): boolean =>
+  [...secretsOf(data).keys()].some((path) => !JWT_SOURCE.test(path));
 
 function originOf(url: string): string {
   if (!URL.canParse(url)) return url;

@@ -189,6 +189,7 @@ test('a key opens what its policy allows, is stored as a hash, and stops working
   const connect = () =>
     connectHttp('modern', `${origin}/shop/mcp`, { headers: { authorization: `Bearer ${key}` } });
   expect(await namesOf(await connect())).toEqual(['getPet']);
+  expect((await ask('DELETE', '/tyk/policies/readers')).status).toBe(400);
   await ask('PUT', '/tyk/keys/bot', { ...session, expires: 1 });
   await expect(connect()).rejects.toThrow();
   await ask('PUT', '/tyk/keys/bot', { ...session, expires: -1 });
@@ -203,4 +204,16 @@ test('a key opens what its policy allows, is stored as a hash, and stops working
     status: 404,
     text: expect.not.stringContaining(key),
   });
+});
+
+test("a policy's key_expires_in bounds a new key", async () => {
+  const { ask } = await startAdmin({
+    ...shop(),
+    'brief.json': { id: 'brief', key_expires_in: 3600, access_rights: { shop: {} } },
+  });
+  const earliest = Math.floor(Date.now() / 1000) + 3600;
+  const { alias } = (await ask('POST', '/tyk/keys', { apply_policies: ['brief'] })).body;
+  const { expires } = (await ask('GET', `/tyk/keys/${alias}`)).body;
+  expect(expires).toBeGreaterThanOrEqual(earliest);
+  expect(expires).toBeLessThanOrEqual(Date.now() / 1000 + 3600);
 });

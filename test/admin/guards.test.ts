@@ -72,6 +72,8 @@ test('bad requests get a clear refusal and change nothing', async () => {
     ['POST', '/tyk/mcps', '', 400, 'object'],
     ['POST', '/tyk/mcps', '['.repeat(5000) + ']'.repeat(5000), 400, 'nests deeper'],
     ['POST', '/tyk/mcps', ' '.repeat(2 ** 24 + 1), 413, 'MiB'],
+    ['DELETE', '/tyk/mcps/shop?dry_run=true', undefined, 400, 'Write dryRun'],
+    ['DELETE', '/tyk/keys/bot?dryRun=true', undefined, 400, 'no dry run'],
     ['PATCH', '/tyk/mcps/shop', '{}', 405, 'GET, PUT, DELETE'],
     ['GET', '/tyk/nothing', undefined, 404, 'no such path'],
     ['GET', '/console/..%2F..%2Fpackage.json', undefined, 404, 'no such file'],
@@ -190,6 +192,23 @@ test('secrets are masked, and a mask keeps its secret only while it goes to the 
     expect([status, text]).toEqual([400, expect.stringContaining('is masked')]);
   expect(away.received).toEqual([]);
   expect(stderr()).not.toContain('marker-');
+});
+
+test('a secret in the address of an upstream shows in no answer', async () => {
+  const { url } = await startUpstream((_, response) => response.writeHead(500).end());
+  const remote = {
+    'x-tyk-api-gateway': { info: { id: 'far' }, upstream: { url: `${url}/mcp?key=marker-remote` } },
+  };
+  const { ask } = await startAdmin({ ...shop(`${url}/?key=marker-query`), 'far-mcp.json': remote });
+  const answers = [
+    await ask('POST', '/admin/catalogs/shop/tools/getPet/call', { arguments: { petId: 1 } }),
+    await ask('POST', '/admin/preview', { id: 'far', proxy: (await ask('GET', '/tyk/mcps/far')).body }),
+    ...(await Promise.all(
+      ['/admin/status', '/admin/diagnostics', '/tyk/mcps', '/tyk/apis/oas'].map((path) => ask('GET', path)),
+    )),
+  ];
+  for (const { status, text } of answers)
+    expect([status, text]).toEqual([200, expect.not.stringContaining('marker-')]);
 });
 
 test("a proxy's secrets do not follow its API, or its target, to another origin", async () => {

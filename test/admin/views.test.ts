@@ -1,6 +1,10 @@
-import { expect, test } from 'vitest';
+import { once } from 'node:events';
+import { createServer, get } from 'node:http';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { recordCalls } from '../../src/admin/recent-calls.ts';
+import { createGateway } from '../../src/index.ts';
 import { folderWith, pegboard, writeFiles } from '../support/cli.ts';
 import { connectHttp, connectStdio, namesOf, textOf } from '../support/clients.ts';
 import { startUpstream } from '../support/upstream.ts';
@@ -128,6 +132,22 @@ test('calls and metrics count from start-up, and forwarded metrics need the secr
         .status,
     ).toBe(200);
   }
+});
+
+test('metrics need the secret on a listener that is not on loopback', async () => {
+  const gateway = await createGateway({
+    sources: { pets: { openapi: join(folderWith({ 'doc.json': petStore() }), 'doc.json') } },
+    admin: { secret: SECRET },
+  });
+  const socketPath = join(folderWith(), 'socket');
+  const server = createServer(gateway.handler).listen(socketPath);
+  onTestFinished(async () => {
+    server.close().closeAllConnections();
+    await gateway.close();
+  });
+  const statusWith = async (headers) =>
+    (await once(get({ socketPath, path: '/metrics', headers }), 'response'))[0].statusCode;
+  expect([await statusWith({}), await statusWith({ 'x-tyk-authorization': SECRET })]).toEqual([403, 200]);
 });
 
 test('the ring of calls keeps the latest, in order', () => {

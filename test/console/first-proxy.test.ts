@@ -104,7 +104,9 @@ describeInBrowser("the console, from a document to a client's snippet", () => {
 
     await enter(link(page, 'Create a proxy'));
     await enter(field(page, 'Name'), 'shop');
-    await enter(field(page, 'Document'), JSON.stringify(petStore()));
+    await tabTo(field(page, 'Document'));
+    await page.evaluate((text) => navigator.clipboard.writeText(text), JSON.stringify(petStore(), null, 2));
+    await press('ControlOrMeta+V');
     await enter(field(page, 'Base URL'), upstream.url);
     await press('Enter');
 

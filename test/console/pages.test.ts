@@ -200,6 +200,30 @@ describeInBrowser('the pages of the console', () => {
     await expect(namesAt(`${origin}/shop/mcp`, options)).rejects.toThrow();
   });
 
+  test('an uploaded document and its ticks outlast a step back, a new name and another page', async () => {
+    const { origin, stored } = await startAdmin();
+    const page = await openConsole(origin);
+    await link(page, 'New proxy').click();
+    await field(page, 'Name').fill('first');
+    await field(page, 'Or upload a file').setInputFiles({
+      name: 'pets.yaml',
+      mimeType: 'text/yaml',
+      buffer: Buffer.from(stringify(petStore())),
+    });
+    await button(page, 'Remove').waitFor();
+    await button(page, 'Choose tools').click();
+    await row(page, 'getPet').locator('.tick').click();
+    await button(page, 'Back').click();
+    await field(page, 'Name').fill('second');
+    await link(page, 'Activity').click();
+    await sees(page, 'No calls yet.');
+    await link(page, 'New proxy').click();
+    for (const name of ['Choose tools', 'Preview', 'Save']) await button(page, name).click();
+    await sees(page, 'Choose a tool to try.');
+    expect(Object.keys(stored()).sort()).toEqual(['second-api-oas.json', 'second-mcp.json']);
+    expect(await namesAt(`${origin}/second/mcp`)).toEqual(['getPet']);
+  });
+
   test('an API whose last proxy is deleted can be deleted too', async () => {
     const { origin, stored } = await startAdmin(shop());
     const page = await openTool(origin, 'getPet');

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { chromium } from 'playwright-core';
-import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
 import { SECRET } from '../admin/support.ts';
 import { describeWith, findProgram } from '../support/optional.ts';
 
@@ -14,6 +14,9 @@ const OFFLINE = [
   '--disable-sync',
 ];
 const AXE = createRequire(import.meta.url)('axe-core').source;
+
+// One test walks through many pages.
+vi.setConfig({ testTimeout: 120_000 });
 
 let browser;
 
