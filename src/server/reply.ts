@@ -27,8 +27,8 @@ const sizeOf = (body: Wire | Buffer): number =>
 export class Reply implements Channel {
   /** Called if the connection closes before the reply has ended. */
   onLeave: (() => void) | undefined;
-  /** Whether it stands for a request, as opposed to a message that needs no answer. */
-  isExpected = false;
+  /** False for a notification or a client's response, which get 202. */
+  needsAnswer = false;
   readonly response: ServerResponse;
   private readonly traffic: Traffic;
   private readonly slot: number;
@@ -63,7 +63,7 @@ export class Reply implements Channel {
 
   end(answer?: Wire, status?: number, headers?: Readonly<Record<string, string>>): void {
     // A request that was cancelled gets a stream with no answer in it.
-    if (answer === undefined && this.isExpected && !this.isStreaming) this.keepAlive();
+    if (answer === undefined && this.needsAnswer && !this.isStreaming) this.keepAlive();
     if (this.isOver) return;
     this.isOver = true;
     const { response } = this;
@@ -91,7 +91,7 @@ export class Reply implements Channel {
     if (request.socket.destroyed) return this.closed();
     this.stalls = !request.complete || writableLength > 0 ? this.stalls + 1 : 0;
     if (this.stalls * HEARTBEAT_MS > TRANSIT_MS) this.drop();
-    else if (this.stalls === 0 && this.isExpected && this.heartbeats++ > 0) this.keepAlive();
+    else if (this.stalls === 0 && this.needsAnswer && this.heartbeats++ > 0) this.keepAlive();
   }
 
   drop(): void {

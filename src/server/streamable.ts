@@ -66,12 +66,12 @@ function receive(value: Json, sender: HttpSender, reply: Reply, sessions: Sessio
   if (isList(value)) {
     if (saysModern || sessionIdOf(sender.headers) === undefined) throw noBatches();
     sender.session = findSession(sender, sessions);
-    reply.isExpected = value.some((item) => idOf(item) !== null && 'method' in Object(item));
+    reply.needsAnswer = value.some((item) => idOf(item) !== null && 'method' in Object(item));
     return dispatchBatch(value, sender, reply);
   }
   const message = asMessage(value);
   const isModern = message.method !== undefined && claimedVersion(message.params) !== undefined;
-  reply.isExpected = isRequest(message);
+  reply.needsAnswer = isRequest(message);
   if (!isModern && isRequest(message) && message.method === 'initialize') {
     sender.session = new Session(negotiate(message.params));
     reply.response.setHeader(SESSION_HEADER, sessions.open(sender.session.terms, sender));
@@ -130,7 +130,7 @@ function post(sender: HttpSender, reply: Reply, sessions: Sessions, traffic: Tra
 
 async function get(sender: HttpSender, reply: Reply, session: Session): Promise<void> {
   if (!reply.canStream) throw new Refusal(406, 'The Accept header must list text/event-stream.');
-  reply.isExpected = true;
+  reply.needsAnswer = true;
   const stream = await openSessionStream(sender, session, reply);
   if (!reply.isOpen) return stream.end();
   reply.onLeave = () => stream.end();

@@ -23,7 +23,7 @@ describe.each(ERAS.flatMap((era) => Object.keys(TRANSPORTS).map((transport) => [
       let notices = 0;
       const notice =
         era === 'legacy' ? ToolListChangedNotificationSchema : 'notifications/tools/list_changed';
-      client.setNotificationHandler(notice, () => void notices++);
+      client.setNotificationHandler(notice, () => notices++);
       if (era === 'modern') await client.listen({ toolsListChanged: true });
 
       expect(client.getServerVersion().name).toBe('pegboard');

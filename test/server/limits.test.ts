@@ -1,9 +1,13 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { createDoors } from '../../src/access/doors.ts';
+import { makeKey } from '../../src/access/keys.ts';
 import * as limits from '../../src/server/limits.ts';
+import { openNotices } from '../../src/server/notices.ts';
 import { Reply } from '../../src/server/reply.ts';
 import { Sessions } from '../../src/server/sessions.ts';
+import { Subscriptions } from '../../src/server/subscriptions.ts';
 import { negotiate } from '../../src/server/terms.ts';
 import { Traffic } from '../../src/server/traffic.ts';
 import { Workload } from '../../src/server/workload.ts';
@@ -117,6 +121,30 @@ describe('the workload', () => {
   });
 });
 
+test('a stream of notices ends when its key expires, which no event announces', async () => {
+  vi.useFakeTimers();
+  const { key, hash } = makeKey();
+  const keys = [{ id: 'ann', hash, policies: ['all'], expires: Date.now() + 1.5 * limits.HEARTBEAT_MS }];
+  const policies = [{ id: 'all', proxies: new Map([['default', { rules: {}, limits: [] }]]) }];
+  const door = createDoors({})({ id: 'default', access: { keys: {} } }, { keys, policies });
+  const headers = { authorization: `Bearer ${key}` };
+  const endpoint = 'http://localhost/mcp';
+  const caller = await door.authenticate(headers, endpoint);
+  const sender = {
+    proxy: { door, watch: () => () => {} },
+    caller,
+    headers,
+    endpoint,
+    workload: new Workload(),
+  };
+  const onEnd = vi.fn();
+  openNotices(sender, { lists: [], subscriptions: new Subscriptions(), onEnd });
+  await vi.advanceTimersByTimeAsync(limits.HEARTBEAT_MS);
+  expect(onEnd).not.toHaveBeenCalled();
+  await vi.advanceTimersByTimeAsync(limits.HEARTBEAT_MS);
+  expect(onEnd).toHaveBeenCalledOnce();
+});
+
 describe('slow clients', () => {
   /** Gives the way to make a request on a new connection, and to get both of its ends. */
   async function startServer() {
@@ -135,7 +163,7 @@ describe('slow clients', () => {
 
   test('a long call becomes a stream with keep-alives, and is not taken for a stalled one', async () => {
     const { reply, received, isDropped } = await (await startServer())();
-    reply.isExpected = true;
+    reply.needsAnswer = true;
     for (let ms = 0; ms < 2 * limits.TRANSIT_MS; ms += limits.HEARTBEAT_MS) {
       await vi.advanceTimersByTimeAsync(limits.HEARTBEAT_MS);
     }

@@ -16,7 +16,7 @@ export const initialize = (protocolVersion = '2025-11-25', capabilities = {}) =>
   rpc('initialize', { protocolVersion, capabilities, clientInfo: { name: 'test', version: '1' } });
 
 /** One HTTP request. `messages` fills as an event stream's messages arrive, and `ended` gives the whole text. */
-export async function open(url, { method = 'POST', body = undefined, headers = {} } = {}) {
+export async function open(url, { method = 'POST', body, headers = {} } = {}) {
   const all = {
     'content-type': 'application/json',
     accept: 'application/json, text/event-stream',
@@ -61,7 +61,7 @@ export const modern = (method, params = {}, headers = {}) => ({
 });
 
 /** Opens a legacy session, and gives the headers that name it. */
-export async function openSession(url, { version = undefined, capabilities = {}, headers = {} } = {}) {
+export async function openSession(url, { version, capabilities = {}, headers = {} } = {}) {
   const reply = await send(url, { body: initialize(version, capabilities), headers });
   return { ...headers, 'mcp-session-id': reply.headers['mcp-session-id'] };
 }
@@ -82,10 +82,10 @@ export const head = (headers) =>
     'content-type': 'application/json',
     ...headers,
   })
-    .map(([name, value]) => (value === undefined ? '' : `${name}: ${value}\r\n`))
+    .map(([name, value]) => (value === undefined ? '' : `${name}: ${value as string}\r\n`))
     .join('')}\r\n`;
 
-export const documentOf = (url, names, description = undefined) => ({
+export const documentOf = (url, names, description) => ({
   openapi: '3.1.0',
   info: { title: 'Test', version: '1' },
   servers: [{ url }],
