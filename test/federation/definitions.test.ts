@@ -20,6 +20,12 @@ describe('lists', () => {
     ]);
   });
 
+  test('a list that its server calls private stays out of shared caches', async () => {
+    const one = scripted({ results: { 'tools/list': { tools: [], cacheScope: 'private' } } });
+    const client = await (await gatewayOf({ one })).connect('modern');
+    expect(await client.listTools()).toMatchObject({ cacheScope: 'private' });
+  });
+
   test('a list that is broken, missing or never sent does not cost the tools', async () => {
     const capabilities = { tools: {}, prompts: {}, resources: {} };
     const gateway = await gatewayOf({

@@ -242,6 +242,15 @@ describe('credentials', () => {
     );
   });
 
+  test('so is one that lists for anyone and wants OAuth for calls', async () => {
+    const challenge = { 'www-authenticate': 'Bearer resource_metadata="/meta"' };
+    const upstream = await handMade(
+      ({ method }, response) => method === 'tools/call' && response.writeHead(401, challenge).end(),
+    );
+    const { stderr } = await commandOn({ 'my notes': { url: upstream.url } }, ['call', 'go']);
+    expect(stderr).toContain("run `pegboard login 'my notes'` to sign in");
+  });
+
   test('never follow a server to another origin', async () => {
     const elsewhere = await startUpstream();
     const redirecting = await handMade((_, response) =>

@@ -9,6 +9,7 @@ import {
   post,
   rawSession,
   run,
+  runWith,
   scripted,
   sdkServer,
   textFrom,
@@ -74,6 +75,19 @@ describe('a question on a shared channel', () => {
     await held;
     expect(await jsonFrom(bob, 'ask')).toMatchObject({ content: { reply: 'bob to ?' } });
     expect([heardByAnn('message').length, heardByBob('message').length]).toEqual([1, 1]);
+  });
+
+  test("does not go to one client just after another's call was cancelled, which may still be running", async () => {
+    const { ann, bob } = await setUp();
+    const controller = new AbortController();
+    const call = runWith('legacy', ann, { name: 'hang' }, { signal: controller.signal });
+    await expect.poll(() => textFrom(bob, 'received')).toContain('hang');
+    const asked = textFrom(bob, 'ask', { after: 'notifications/cancelled' });
+    await expect.poll(() => textFrom(bob, 'received')).toContain('"after"');
+    controller.abort();
+    await expect(call).rejects.toThrow();
+    expect(await asked).toContain('cannot tell which client');
+    await expect.poll(() => textFrom(bob, 'ask')).toContain('bob to ?');
   });
 
   test('is refused for a client that cannot answer it, while a ping is answered', async () => {

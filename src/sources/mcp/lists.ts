@@ -10,13 +10,16 @@ import { Failure } from './failure.ts';
 const MAX_PAGES = 10_000;
 
 /** Each list's method, and the capability and notice that stand for it. */
-export const LISTS: Readonly<Record<ListKind, { method: string; feature: string }>> = {
+const LISTS: Readonly<Record<ListKind, { method: string; feature: string }>> = {
   tools: { method: 'tools/list', feature: 'tools' },
   prompts: { method: 'prompts/list', feature: 'prompts' },
   resources: { method: 'resources/list', feature: 'resources' },
   resourceTemplates: { method: 'resources/templates/list', feature: 'resources' },
 };
 export const KINDS = Object.keys(LISTS) as readonly ListKind[];
+
+export const listsChangedBy = (notice: string): ListKind[] =>
+  KINDS.filter((kind) => notice === `notifications/${LISTS[kind].feature}/list_changed`);
 
 export interface List {
   readonly items: readonly Json[];

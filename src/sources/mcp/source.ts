@@ -11,7 +11,7 @@ import { createDialer, type Dial } from './dialer.ts';
 import { explain, notConnected, isForClient } from './explain.ts';
 import { Failure, reasonOf, toFailure } from './failure.ts';
 import { Listing } from './listing.ts';
-import { KINDS, LISTS } from './lists.ts';
+import { KINDS, listsChangedBy } from './lists.ts';
 import { negotiate } from './negotiate.ts';
 import type { Outgoing } from './requests.ts';
 import { createBackoff, pause } from './retry.ts';
@@ -34,16 +34,14 @@ class McpSource implements Source {
   #main: Connection | undefined;
   #sessions: Sessions | undefined;
   #onStarted!: () => void;
+  #lastDetail: string | undefined;
   #isChecking = false;
   #isClosed = false;
 
   readonly #events: Settings['events'] = {
     onNotice: (method, params) => {
       if (method === 'notifications/resources/updated') this.#subscriptions.deliver(params);
-      else
-        this.#listing.refresh(
-          KINDS.filter((kind) => method === `notifications/${LISTS[kind].feature}/list_changed`),
-        );
+      else this.#listing.refresh(listsChangedBy(method));
     },
     onDoubt: () => this.#check(),
     onGap: () => this.#listing.refresh(KINDS),
@@ -115,7 +113,13 @@ class McpSource implements Source {
     if (isForClient(error)) throw error;
     // The tool's schema may have new headers.
     if (error instanceof RpcError && error.code === HEADER_MISMATCH) this.#listing.refresh(['tools']);
-    if (toFailure(error).kind !== 'cancelled') this.#check();
+    const { kind, detail } = toFailure(error);
+    if (kind !== 'cancelled') this.#check();
+    // The caller is not told the detail, such as that a server which lists for anyone wants a login for calls.
+    if (detail && detail !== this.#lastDetail) {
+      this.#lastDetail = detail;
+      this.#log.warn(`a call to source "${this.#id}" failed: ${reasonOf(error)}`, { source: this.#id });
+    }
     return explain(this.#id, error);
   }
 
@@ -153,8 +157,7 @@ class McpSource implements Source {
     if (main.failure) throw main.failure;
     this.#subscriptions.attach(main);
     // Subscriptions are made on the main connection alone, and a session's trouble shows in its next call.
-    const onNotice = (method: string, params: JsonObject): unknown =>
-      method.endsWith('/list_changed') && this.#events.onNotice(method, params);
+    const onNotice = (method: string): void => this.#listing.refresh(listsChangedBy(method));
     const events = { onNotice, onDoubt() {}, onGap() {}, onRenewed() {} };
     this.#sessions =
       upstream.kind === 'remote' && main.link.hasSession && !main.isModern

@@ -59,7 +59,8 @@ const tools = {
     }
     return say('ticked');
   },
-  async ask({ method = 'elicitation/create' }, id) {
+  async ask({ method = 'elicitation/create', after }, id) {
+    while (after && !received.some((message) => message.method === after)) await sleep(5);
     send({ method: 'notifications/message', params: { level: 'error', data: 'asking' } });
     send({
       id: `q${id}`,

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { SILENT } from '../../src/io/log.ts';
 import { OWNER } from '../../src/model/call.ts';
@@ -22,6 +23,7 @@ async function openSource(intercept?) {
   await source.started;
   const tool = source.offer.tools[0].bind([]);
   return {
+    source,
     server,
     callAs: async (id, args = {}, rest = {}) =>
       textOf(await tool.call(args, { caller: { ...OWNER, id }, ...rest })),
@@ -74,4 +76,23 @@ test('a question that is never answered holds a call for an hour, and no longer'
   });
   const ask = () => new Promise(() => queueMicrotask(() => vi.advanceTimersByTime(3_601_000)));
   expect(await callAs('ann', {}, { capabilities: { roots: {} }, ask })).toContain('timed out after 3600 s');
+});
+
+test('a server that answers neither a call nor the ping after it is down', async () => {
+  useClock('setTimeout', 'clearTimeout');
+  const { source, server, callAs } = await openSource(
+    ({ method }) => method === 'tools/call' || method === 'ping',
+  );
+  const arrived = async (method) => {
+    while (server.requestsFor(method).length === 0) await sleep(10);
+  };
+  const call = callAs('ann', {}, { timeout: 5 });
+  await arrived('tools/call');
+  vi.advanceTimersByTime(5001);
+  expect(await call).toContain('timed out after 5 s');
+  await arrived('ping');
+  expect(source.health.state).toBe('up');
+  const changed = new Promise((resolve) => source.watch(() => resolve(source.health)));
+  vi.advanceTimersByTime(60_001);
+  expect(await changed).toEqual({ state: 'down', reason: 'it timed out after 60 s' });
 });
