@@ -247,8 +247,9 @@ describe('credentials', () => {
     const upstream = await handMade(
       ({ method }, response) => method === 'tools/call' && response.writeHead(401, challenge).end(),
     );
-    const { stderr } = await commandOn({ 'my notes': { url: upstream.url } }, ['call', 'go']);
-    expect(stderr).toContain("run `pegboard login 'my notes'` to sign in");
+    const gateway = await gatewayOf({ 'my notes': { url: upstream.url } });
+    expect(await textFrom(await gateway.connect(), 'go')).toContain('HTTP 401');
+    await logged(gateway, "run `pegboard login 'my notes'` to sign in");
   });
 
   test('never follow a server to another origin', async () => {

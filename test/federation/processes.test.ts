@@ -46,6 +46,13 @@ test("a child's stderr is drained into the log, and its secrets show nowhere", a
   });
 });
 
+test('a command shows why a server crashed', async () => {
+  const args = ['-e', "throw new Error('the key ' + process.env.API_KEY + ' has expired')"];
+  const one = { command: process.execPath, args, env: { API_KEY: 'a-long-secret' } };
+  const { stderr } = await commandOn({ one }, ['tools']);
+  expect(stderr).toContain('exited with code 1: it printed "Error: the key [masked] has expired"');
+});
+
 describe('no process is left, even one that ignores signals and the end of its input', () => {
   test.each(['SIGINT', 'SIGTERM', 'SIGKILL'])('after %s', async (signal) => {
     const pids = pidFile();

@@ -21,8 +21,11 @@ export type Dial = (
 
 function dialChild(id: string, upstream: StdioUpstream, log: Log): Dial {
   const secrets = { mask: createMask(secretsOfChild(upstream)) };
-  const print = (line: string): void =>
-    log.info(`${id}: ${secrets.mask(line).trimEnd().slice(0, MAX_LINE_LENGTH)}`, { source: id });
+  function print(line: string): string {
+    const shown = secrets.mask(line).trimEnd().slice(0, MAX_LINE_LENGTH);
+    log.info(`${id}: ${shown}`, { source: id });
+    return shown;
+  }
   return (_, events) =>
     new Connection({ timeout: upstream.timeout, secrets, events }, (peer) =>
       openStdioLink(upstream, print, peer),

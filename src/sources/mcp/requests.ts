@@ -61,9 +61,32 @@ export class Pending implements Task {
 const isSameClient = (a: Call, b: Call): boolean =>
   a === b || (a.session !== undefined && a.session === b.session);
 
+/** A Map's retired tables keep their values alive into the old generation, so these are boxes that are emptied. */
+class Table {
+  readonly #boxes = new Map<unknown, { pending: Pending | undefined }>();
+
+  add(pending: Pending): void {
+    this.#boxes.set(pending.id, { pending });
+  }
+
+  get(id: unknown): Pending | undefined {
+    return this.#boxes.get(id)?.pending;
+  }
+
+  delete(id: unknown): void {
+    const box = this.#boxes.get(id);
+    if (box) box.pending = undefined;
+    this.#boxes.delete(id);
+  }
+
+  *values(): Iterable<Pending> {
+    for (const { pending } of this.#boxes.values()) yield pending!;
+  }
+}
+
 /** The open requests of one connection, under ids of the gateway's own and one timer. */
 export class Requests {
-  readonly #byId = new Map<unknown, Pending>();
+  readonly #byId = new Table();
   readonly #onTimeout: (pending: Pending, failure: Failure) => void;
   #lastId = 0;
   #timer: NodeJS.Timeout | undefined;
@@ -75,7 +98,7 @@ export class Requests {
 
   add(outgoing: Outgoing, codec: Codec, timeout: number): Pending {
     const pending = new Pending(++this.#lastId, outgoing, codec, timeout);
-    this.#byId.set(pending.id, pending);
+    this.#byId.add(pending);
     this.#wakeBy(pending.deadline);
     return pending;
   }
@@ -109,7 +132,7 @@ export class Requests {
 
   /** Remembers for a while a call that has failed here but may still be running there. */
   keepInMind(pending: Pending): void {
-    this.#byId.set(pending.id, pending);
+    this.#byId.add(pending);
     this.extend(pending);
   }
 

@@ -116,7 +116,7 @@ class McpSource implements Source {
     const { kind, detail } = toFailure(error);
     if (kind !== 'cancelled') this.#check();
     // The caller is not told the detail, such as that a server which lists for anyone wants a login for calls.
-    if (detail && detail !== this.#lastDetail) {
+    if ((kind === 'refused' || kind === 'unusable') && detail && detail !== this.#lastDetail) {
       this.#lastDetail = detail;
       this.#log.warn(`a call to source "${this.#id}" failed: ${reasonOf(error)}`, { source: this.#id });
     }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { MAX_MESSAGE_BYTES } from '../../model/limits.ts';
 import type { StdioUpstream } from '../../model/upstream.ts';
 import { createLineWriter, readLines } from '../../protocol/lines.ts';
+import { quote } from '../../protocol/message.ts';
 import { startChild } from './child.ts';
 import { Failure, tooLarge } from './failure.ts';
 import { guessId } from './incoming.ts';
@@ -12,13 +13,16 @@ const MAX_UNREAD_BYTES = 4 * MAX_MESSAGE_BYTES;
 /** An exit, the last output and the end of the pipes are reported in any order. */
 const LAST_WORDS_MS = 100;
 
+/** A line that says what went wrong, and is no frame of a stack trace. */
+const COMPLAINT = /^(?!\s).*(?:error|exception|fatal|panic)/i;
+
 function whyNotStarted({ code, message }: NodeJS.ErrnoException, { command, cwd }: StdioUpstream): string {
   if (code !== 'ENOENT') return message;
   return cwd && !existsSync(cwd) ? `there is no folder "${cwd}"` : `the command "${command}" was not found`;
 }
 
-/** A child process. `print` gets the lines that are not messages. */
-export function openStdioLink(upstream: StdioUpstream, print: (line: string) => void, peer: Peer): Link {
+/** A child process. `print` gets the lines that are not messages, and gives them back without secrets. */
+export function openStdioLink(upstream: StdioUpstream, print: (line: string) => string, peer: Peer): Link {
   const { process: child, stop } = startChild(upstream);
   // This comes first, since a process that found no free descriptor has no pipes.
   child.on('error', (error) =>
@@ -28,12 +32,22 @@ export function openStdioLink(upstream: StdioUpstream, print: (line: string) => 
   );
   const writer = createLineWriter(child.stdin);
 
+  let lastLine: string | undefined;
+  let complaint: string | undefined;
+  function onStderr(line: Buffer): void {
+    lastLine = print(line.toString());
+    if (COMPLAINT.test(lastLine)) complaint = lastLine;
+  }
+
   function onGone(): void {
     const { exitCode, signalCode } = child;
-    const exit = signalCode ? `was ended by ${signalCode}` : `exited with code ${exitCode}`;
-    peer.lose(
-      new Failure('lost', `its process ${exitCode === null && !signalCode ? 'closed its pipes' : exit}`),
-    );
+    const end = signalCode
+      ? `was ended by ${signalCode}`
+      : exitCode === null
+        ? 'closed its pipes'
+        : `exited with code ${exitCode}`;
+    const said = exitCode ? (complaint ?? lastLine) : undefined;
+    peer.lose(new Failure('lost', `its process ${end}`, { detail: said && `it printed ${quote(said)}` }));
   }
   const onGoing = (): void => void setTimeout(onGone, LAST_WORDS_MS).unref();
   child.on('close', onGone).on('exit', onGoing);
@@ -52,11 +66,7 @@ export function openStdioLink(upstream: StdioUpstream, print: (line: string) => 
     (start) => peer.fail(guessId((head = start.toString())), tooLarge()),
     (end) => peer.fail(guessId(head + end.toString()), tooLarge()),
   );
-  readLines(
-    child.stderr,
-    (line) => print(line.toString()),
-    () => {},
-  );
+  readLines(child.stderr, onStderr, () => {});
 
   const hasRoom = (): boolean => child.stdin.writableLength <= MAX_UNREAD_BYTES;
   return {
