@@ -67,13 +67,22 @@ function cpuSeconds() {
   return (Number(user) + Number(system)) / 100;
 }
 
+/** How long the main thread has run. Unlike the clock, it says something on a busy machine. */
+const busyMs = () => proc('schedstat').split(' ')[0] / 1e6;
+
+function summarize(times) {
+  const sorted = times.toSorted((a, b) => a - b);
+  return `median ${sorted[sorted.length >> 1].toFixed(1)} ms, slowest ${sorted.at(-1).toFixed(1)} ms`;
+}
+
 async function timeSearches(label, queries) {
-  const times = [];
-  for (const query of queries) times.push(await search(query));
-  times.sort((a, b) => a - b);
-  console.log(
-    `${label}: median ${times[times.length >> 1].toFixed(1)} ms, slowest ${times.at(-1).toFixed(1)} ms`,
-  );
+  const [clock, busy] = [[], []];
+  for (const query of queries) {
+    const before = busyMs();
+    clock.push(await search(query));
+    busy.push(busyMs() - before);
+  }
+  console.log(`${label}: ${summarize(clock)}; on the main thread ${summarize(busy)}`);
 }
 
 async function callMany() {
@@ -90,7 +99,7 @@ await request('tools/list', {});
 console.log(`Start to the list: ${Math.round(performance.now() - started)} ms`);
 await search(QUERIES[0]);
 console.log(
-  `Start to the first search's answer: ${Math.round(performance.now() - started)} ms, ${cpuSeconds()} s of CPU`,
+  `Start to the first search's answer: ${Math.round(performance.now() - started)} ms, ${cpuSeconds()} s of CPU, ${Math.round(busyMs())} ms on the main thread`,
 );
 await timeSearches('New searches', QUERIES.slice(1));
 await timeSearches('Repeated searches', QUERIES);
