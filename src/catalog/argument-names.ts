@@ -18,6 +18,7 @@ const ORDER = ['path', 'query', 'header', 'cookie', 'body'];
 
 const isPortable = (name: string): boolean => /^[\w.-]{1,64}$/.test(name);
 const placeOf = (input: Input): string => (input.in === 'field' ? 'body' : input.in);
+const byPlace = (a: Input, b: Input): number => ORDER.indexOf(placeOf(a)) - ORDER.indexOf(placeOf(b));
 const isInBody = (input: Input): boolean => placeOf(input) === 'body';
 const describe = ({ in: place, name }: Input): string =>
   place === 'body'
@@ -32,7 +33,7 @@ const repair = (name: string): string =>
 /** The input that a `param` selects. `query:id` is for when another input is really named `query_id`. */
 export function select(inputs: readonly Input[], param: string): Input | undefined {
   const holders = inputs.filter(({ name }) => name === param);
-  holders.sort((a, b) => ORDER.indexOf(placeOf(a)) - ORDER.indexOf(placeOf(b)));
+  holders.sort(byPlace);
   return (
     holders[0] ??
     inputs.find((input) => ['_', ':'].some((mark) => placeOf(input) + mark + input.name === param))
@@ -85,7 +86,7 @@ function clashOf(
   return undefined;
 }
 
-/** Makes names unique. Unaltered names choose first, so only an altered one gets a number. */
+/** Makes names unique. Unaltered names choose first, so only an altered one gets a number, whatever the order of keys. */
 function numbered(
   inputs: readonly Input[],
   wanted: Map<Input, string>,
@@ -95,7 +96,9 @@ function numbered(
   const names = new Map<Input, string>();
   const taken = new Set<string>();
   const counts = new Map<string, number>();
-  for (const input of inputs.toSorted((a, b) => rankOf(a) - rankOf(b))) {
+  for (const input of inputs.toSorted(
+    (a, b) => rankOf(a) - rankOf(b) || byPlace(a, b) || (a.name < b.name ? -1 : 1),
+  )) {
     const stem = wanted.get(input)!;
     let name = stem;
     let count = counts.get(stem) ?? 1;

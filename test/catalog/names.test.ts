@@ -111,6 +111,10 @@ describe('argument names', () => {
       ['argument', 'argument_2'],
     ],
     [
+      ['field:@a', 'field:$a'],
+      ['a_2', 'a'],
+    ],
+    [
       [`query:${'n'.repeat(70)}a`, `query:${'n'.repeat(70)}b`],
       ['n'.repeat(64), `${'n'.repeat(62)}_2`],
     ],
