@@ -1,6 +1,7 @@
 import type { Ajv2020, ValidateFunction } from 'ajv/dist/2020.js';
 import type { DataValidationCxt } from 'ajv/dist/types/index.js';
 import type * as Re2 from 're2js';
+import { stringifyJson } from '../io/json.ts';
 import { lazy, once } from '../io/lazy.ts';
 import { asList, asObject, isObject, type JsonObject } from '../model/json.ts';
 import { didYouMean } from '../model/nearest.ts';
@@ -16,6 +17,7 @@ const MAX_STEPS = 200_000;
 const STEP = 'x-step';
 /** With `$async`, Ajv would answer with a promise, which is always truthy. */
 const IGNORED_AT_ROOT = new Set(['$schema', '$id', '$async']);
+const REFERS_TO_ROOT = /"\$ref":"#(?!\/(?:\$defs|definitions)\/)/;
 /** The root keywords that need no compiled check of the whole. */
 const SIMPLE_ROOT =
   /^(?:type|properties|required|additionalProperties|\$defs|definitions|title|description)$/;
@@ -41,7 +43,11 @@ function linearRegExp(pattern: string) {
   return { test: (text: string) => compiled()?.matcher(text).find() ?? true, toString: () => pattern };
 }
 
-function createCompiler(schema: JsonObject, onStep: () => boolean): (pointer: string) => ValidateFunction {
+const pointerTo = (name: string): string =>
+  `/properties/${encodeURIComponent(name.replaceAll('~', '~0').replaceAll('/', '~1'))}`;
+
+/** Gives the way to compile the check of one property, or with no name, of all else. */
+function createCompiler(schema: JsonObject, onStep: () => boolean): (name?: string) => ValidateFunction {
   // One instance for each tool, since an instance never lets go of what it has compiled.
   const instance = new (ajv().Ajv2020)({
     strict: false,
@@ -60,12 +66,22 @@ function createCompiler(schema: JsonObject, onStep: () => boolean): (pointer: st
     ([name, definition]) =>
       [name, isObject(definition) ? { ...definition, [STEP]: true } : definition] as const,
   );
-  instance.addSchema({ ...schema, $defs: Object.fromEntries(counted) }, 'tool');
-  return (pointer) => instance.getSchema(`tool${pointer}`) as ValidateFunction;
+  const $defs = Object.fromEntries(counted);
+  if (REFERS_TO_ROOT.test(stringifyJson(schema))) {
+    instance.addSchema({ ...schema, $defs }, 'tool');
+    return (name) =>
+      instance.getSchema(name === undefined ? 'tool' : `tool#${pointerTo(name)}`) as ValidateFunction;
+  }
+  // Ajv compiles a root before any part of it, but not what stands under a keyword that it does not know.
+  const { properties, definitions, $defs: _, ...rest } = schema;
+  const names = Object.fromEntries(Object.keys(asObject(properties)).map((name) => [name, true]));
+  const whole = { ...rest, properties: names };
+  instance.addSchema({ $defs, definitions, parts: { properties }, whole }, 'tool');
+  return (name) =>
+    instance.getSchema(
+      name === undefined ? 'tool#/whole' : `tool#/parts${pointerTo(name)}`,
+    ) as ValidateFunction;
 }
-
-const pointerTo = (name: string): string =>
-  `#/properties/${encodeURIComponent(name.replaceAll('~', '~0').replaceAll('/', '~1'))}`;
 
 /** Lists what keeps an object from fitting a schema. Each property's check is compiled when it is first given. */
 export function createCheck(written: JsonObject): (value: JsonObject) => string[] {
@@ -87,7 +103,7 @@ export function createCheck(written: JsonObject): (value: JsonObject) => string[
   /** Checks one property, or with no name, the whole. */
   function problemOf(value: JsonObject, name?: string): string | undefined {
     let validate = compiled.get(name);
-    if (!validate) compiled.set(name, (validate = compiler()(name === undefined ? '' : pointerTo(name))));
+
     const at = {
       instancePath: '',
       parentData: value,
@@ -96,6 +112,7 @@ export function createCheck(written: JsonObject): (value: JsonObject) => string[
       dynamicAnchors: {},
     };
     try {
+      if (!validate) compiled.set(name, (validate = compiler()(name)));
       if (name === undefined ? validate(value) : validate(value[name], at as DataValidationCxt))
         return undefined;
       return explain(validate.errors!, name ?? '');
@@ -103,7 +120,7 @@ export function createCheck(written: JsonObject): (value: JsonObject) => string[
       if (!(error instanceof RangeError)) throw error;
       return `${name === undefined ? 'The input' : quote(name)} is too large or too deeply nested to be checked.`;
     } finally {
-      validate.errors = null;
+      if (validate) validate.errors = null;
     }
   }
 
@@ -127,7 +144,7 @@ export function createCheck(written: JsonObject): (value: JsonObject) => string[
         problems.push(`${quote(name)} is required.`);
     }
     const rest = isSimple || problems.length > 0 ? undefined : problemOf(value);
-    return rest === undefined ? problems : [rest];
+    return rest === undefined ? problems.slice(0, MAX_PROBLEMS) : [rest];
   };
 }
 

@@ -66,3 +66,21 @@ test('a recursive union that would take exponential time is refused', () => {
   expect(validate({ a: nest(5) })).toBeUndefined();
   expect(validate({ a: nest(60) })).toContain('too deeply nested');
 });
+
+test('a tool with thousands of arguments is checked', () => {
+  const properties = Object.fromEntries(Array.from({ length: 5000 }, (_, index) => [`n${index}`, STRING]));
+  const validate = createValidator(object(properties, { additionalProperties: STRING }));
+  expect(validate({ n5: 'x', more: 'x' })).toBeUndefined();
+  expect(validate({ n5: 'x', more: 1 })).toContain('"more" must be a string');
+});
+
+test.each([
+  ['the root', object({ n: STRING, next: { $ref: '#' } })],
+  [
+    'definitions',
+    object({ next: { $ref: '#/definitions/N' } }, { definitions: { N: object({ n: STRING }) } }),
+  ],
+])('a schema may refer to %s', (_, schema) => {
+  expect(createValidator(schema)({ next: { n: 'x' } })).toBeUndefined();
+  expect(createValidator(schema)({ next: { n: 1 } })).toContain('"next.n" must be a string');
+});

@@ -49,9 +49,9 @@ const pairedWith = memoize((a: JsonObject) => memoize((b: JsonObject): JsonObjec
 /** The same object for the same two, or merging recursive schemas would never come round. */
 const both = (a: JsonObject, b: JsonObject): JsonObject => (a === b ? a : pairedWith(a)(b));
 
-function mergeProperties(earlier: JsonObject, later: JsonObject): JsonObject {
-  const merged = new Map(Object.entries(earlier));
-  for (const [name, schema] of Object.entries(later)) {
+function mergeProperties(parts: readonly JsonObject[]): JsonObject {
+  const merged = new Map<string, Json | undefined>();
+  for (const [name, schema] of parts.flatMap(({ properties }) => Object.entries(asObject(properties)))) {
     const known = merged.get(name);
     merged.set(name, isObject(known) && isObject(schema) ? both(known, schema) : schema);
   }
@@ -66,8 +66,6 @@ function common(earlier: readonly Json[], later: readonly Json[]): readonly Json
 }
 
 function mergeKeyword(key: string, earlier: Json, later: Json): Json {
-  if (key === 'properties') return mergeProperties(asObject(earlier), asObject(later));
-  if (key === 'required') return [...new Set([...asList(earlier), ...asList(later)])];
   if (key === 'enum') return common(asList(earlier), asList(later));
   if (key === 'type')
     return earlier === 'integer' && later === 'number' ? earlier : common([earlier].flat(), [later].flat());
@@ -100,7 +98,8 @@ const SINGULAR = [['oneOf'], ['anyOf'], ['not'], ['pattern'], ['if', 'then', 'el
 const merge = perDocument((document, schema: JsonObject): JsonObject => {
   const merged = new Map<string, Json>();
   const rest: JsonObject[] = [];
-  for (const part of partsOf(document, schema)) {
+  const parts = partsOf(document, schema);
+  for (const part of parts) {
     const apart: string[] = SINGULAR.filter(([key]) => key in part && merged.has(key)).flat();
     if (apart.length > 0) rest.push(Object.fromEntries(apart.map((key) => [key, part[key]])));
     for (const [key, value] of Object.entries(part)) {
@@ -111,6 +110,12 @@ const merge = perDocument((document, schema: JsonObject): JsonObject => {
       merged.set(key, earlier === undefined ? value : mergeKeyword(key, earlier, value));
     }
   }
+  if (merged.has('properties')) merged.set('properties', mergeProperties(parts));
+  if (merged.has('required'))
+    merged.set(
+      'required',
+      parts.flatMap(({ required }) => asList(required)),
+    );
   if (rest.length > 0) merged.set('allOf', rest);
   return Object.fromEntries(merged);
 });
