@@ -1,11 +1,51 @@
-// Builds everything that the package ships into dist/.
+// Compiles src/ into build/, and from that makes what the package ships in dist/.
 import { execSync } from 'node:child_process';
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { build } from 'rolldown';
 
 const run = (command) => execSync(command, { stdio: 'inherit' });
 
-rmSync('dist', { recursive: true, force: true });
-run('tsc');
-run('node scripts/write-schema.mjs');
-run('vite build console');
+/** Copies a file of declarations with those that it imports, so that only the public types are shipped. */
+function copyTypes(file) {
+  if (existsSync(join('dist', file))) return;
+  cpSync(join('build', file), join('dist', file));
+  const imports = readFileSync(join('build', file), 'utf8').matchAll(/['"](\.[^'"]+)\.ts['"]/g);
+  for (const [, path] of imports) copyTypes(join(dirname(file), `${path}.d.ts`));
+}
+
+for (const folder of ['build', 'dist']) rmSync(folder, { recursive: true, force: true });
+run('tsc --outDir build');
+
+// Node takes half a millisecond for each module, and a start needs over a hundred. So each group, with all that it
+// imports, becomes one file. Chunks lie one folder deep, as src/io/ and src/admin/ do, for their relative paths.
+await build({
+  input: {
+    index: './build/index.js',
+    'cli/main': './build/cli/main.js',
+    'demo/notes-server': './build/cli/demo/notes-server.js',
+  },
+  platform: 'node',
+  external: /^(?:node:|@?[a-z][\w-]+(?:\/|$))/,
+  output: {
+    dir: 'dist',
+    chunkFileNames: 'chunks/[name].js',
+    codeSplitting: {
+      groups: [
+        {
+          name: 'gateway',
+          test: /build.(?:create-gateway|sources.rest.source|server.stdio)\.js$/,
+          priority: 2,
+        },
+        { name: 'http', test: /build.(?:server.(?:http|listen)|admin.routes)\.js$/, priority: 1 },
+        { name: 'serve', test: /build.cli.commands.serve\.js$/ },
+      ],
+    },
+  },
+});
 chmodSync('dist/cli/main.js', 0o755);
+copyTypes('index.d.ts');
+
+const { jsonSchema } = await import('../build/config/schema/json-schema.js');
+writeFileSync('dist/pegboard.schema.json', `${JSON.stringify(jsonSchema(), null, 2)}\n`);
+run('vite build console --logLevel warn');

@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { assemble, ownerOf } from '../../dist/create-gateway.js';
-import { SILENT } from '../../dist/io/log.js';
+import { assemble, ownerOf } from '../../build/create-gateway.js';
+import { SILENT } from '../../build/io/log.js';
 
 const [folder, baseUrl] = process.argv.slice(2);
 const file = join(folder, 'api.json');

@@ -18,7 +18,7 @@ export function recordingLog() {
 
 export const withCode = (code) => ({ diagnostics: [{ code }] });
 
-const BUILT = new URL('../../dist/store/open-store.js', import.meta.url);
+const BUILT = new URL('../../build/store/open-store.js', import.meta.url);
 
 /** Runs code in another process, with `store` open. */
 export function inProcess(config, code) {
