@@ -6,7 +6,7 @@ import { objections } from '../gateway/news.ts';
 import { Snapshot } from '../gateway/snapshot.ts';
 import { digest } from '../io/digest.ts';
 import { canonicalJson, stringifyJson } from '../io/json.ts';
-import { parseData } from '../io/parse.ts';
+import { parseDocument } from '../io/parse.ts';
 import type { Config, Definition } from '../model/config.ts';
 import { isError, type Diagnostic } from '../model/diagnostic.ts';
 import type { Gateway, Report, Survey } from '../model/gateway.ts';
@@ -31,7 +31,7 @@ function unsavedApi(
   proxy: string,
   { document, upstreamURL }: JsonObject,
 ): Definition & { file: File } {
-  const parsed = asText(document)?.trim() ? parseData(asText(document)!, 'the document') : undefined;
+  const parsed = asText(document)?.trim() ? parseDocument(asText(document)!, 'the document') : undefined;
   if (!isObject(parsed)) refuse(400, 'The document must be the text of an OpenAPI or Swagger document.');
   const body = asApi(parsed, asText(upstreamURL));
   const stem = `${proxy.slice(0, 90)}-api`;

@@ -1,7 +1,9 @@
 import { type BigIntStats, statSync } from 'node:fs';
 import { parseData } from '../io/parse.ts';
 import { readText } from '../io/read-text.ts';
+import type { Dialect } from '../io/yaml.ts';
 import type { Json } from '../model/json.ts';
+import { kindOf } from './kind.ts';
 import { attempt, type Outcome } from './outcome.ts';
 
 /** One version of a file. It is the same object for as long as the file is unchanged, so adapters memoize on it. */
@@ -36,11 +38,20 @@ function statOf(path: string): BigIntStats | undefined {
 export const isFolder = (path: string): boolean => statOf(path)?.isDirectory() ?? false;
 export const isFile = (path: string): boolean => statOf(path)?.isFile() ?? false;
 
+/** An API document is someone else's, and settings go on the wire as they are written. */
+function dialectOf(data: Json, path: string): Dialect {
+  const kind = kindOf(data, path);
+  if (kind === 'document') return 'lenient';
+  return kind === 'project' || kind === 'clients' ? 'spelled' : 'strict';
+}
+
 function fileOf(path: string, { value: text, diagnostics }: Outcome<string>, confined = false): InputFile {
   let data: Outcome<Json> | undefined;
   const parse = (): Outcome<Json> => {
     if (text === undefined) return { diagnostics };
-    return /^[ \t]*[^\s#]/m.test(text) ? attempt(() => parseData(text, path)) : { value: null, diagnostics };
+    return /^[ \t]*[^\s#]/m.test(text)
+      ? attempt(() => parseData(text, path, (read) => dialectOf(read, path)))
+      : { value: null, diagnostics };
   };
   return { path, confined, text, data: () => (data ??= parse()) };
 }

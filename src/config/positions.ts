@@ -1,7 +1,7 @@
 import type * as Jsonc from 'jsonc-parser';
 import type * as Yaml from 'js-yaml';
 import { lazy } from '../io/lazy.ts';
-import { MAX_DEPTH } from '../model/limits.ts';
+import { eventsOf } from '../io/yaml.ts';
 
 const jsonc = lazy<typeof Jsonc>('jsonc-parser');
 const yaml = lazy<typeof Yaml>('js-yaml');
@@ -64,9 +64,9 @@ function findInJson(text: string, root: Wanted): boolean {
   return isJson;
 }
 
-function eventsOf(text: string): Yaml.Event[] {
+function eventsIn(text: string): Yaml.Event[] {
   try {
-    return yaml().parseEvents(text, { maxDepth: MAX_DEPTH + 2 });
+    return eventsOf(text);
   } catch {
     return [];
   }
@@ -77,7 +77,7 @@ function findInYaml(text: string, root: Wanted): void {
   const { key, value, begin, end } = follow(root);
   // For each open map, whether a key comes next. A list has no keys.
   const keyIsNext: (boolean | undefined)[] = [];
-  for (const event of eventsOf(text)) {
+  for (const event of eventsIn(text)) {
     if (event.type === EVENT_ID.DOCUMENT) continue;
     if (event.type === EVENT_ID.POP) {
       keyIsNext.pop();

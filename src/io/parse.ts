@@ -1,87 +1,15 @@
-import type * as Yaml from 'js-yaml';
 import type * as Jsonc from 'jsonc-parser';
-import type * as SlowYaml from 'yaml';
 import { LoadError, loadError, messageOf } from '../model/diagnostic.ts';
 import type { Json } from '../model/json.ts';
-import { MAX_ALIAS_NODES, MAX_DEPTH } from '../model/limits.ts';
-import { integerOf, isTooDeep, parseJson } from './json.ts';
-import { lazy, once } from './lazy.ts';
+import { MAX_DEPTH } from '../model/limits.ts';
+import { isTooDeep, parseJson } from './json.ts';
+import { lazy } from './lazy.ts';
+import { type DialectOf, parseYaml } from './yaml.ts';
 
-const yaml = lazy<typeof Yaml>('js-yaml');
-const slowYaml = lazy<typeof SlowYaml>('yaml');
 const jsonc = lazy<typeof Jsonc>('jsonc-parser');
-
-/** YAML 1.2 with merge keys, in which an integer keeps its digits. */
-const schema = once(() => {
-  const { CORE_SCHEMA, intCoreTag, mergeTag } = yaml();
-  const exactInteger: Yaml.ScalarTagDefinition<number | bigint> = {
-    ...intCoreTag,
-    resolve: (source, ...rest) =>
-      /^[-+]?\d{16,300}$/.test(source) ? integerOf(source) : intCoreTag.resolve(source, ...rest),
-  };
-  return CORE_SCHEMA.withTags(mergeTag, exactInteger);
-});
 
 const tooDeep = (file: string): LoadError =>
   loadError('too-large', `the file nests deeper than ${MAX_DEPTH} levels`, { at: { file } });
-
-/** Refuses aliases that form a cycle or that multiply the file, without expanding them. */
-function checkAliases(root: Json, file: string): void {
-  const sizes = new Map<object, number>();
-  let added = 0;
-  function sizeOf(value: Json | undefined): number {
-    if (typeof value !== 'object' || value === null) return 1;
-    const known = sizes.get(value);
-    if (known === 0)
-      throw loadError('invalid-syntax', 'a YAML alias refers to a value that holds it', {
-        at: { file },
-        hint: 'Use $ref for recursion.',
-      });
-    if (known !== undefined && (added += known) > MAX_ALIAS_NODES) {
-      throw loadError('too-large', `YAML aliases expand to more than ${MAX_ALIAS_NODES} values`, {
-        at: { file },
-        hint: 'Use $ref for what is repeated.',
-      });
-    }
-    if (known !== undefined) return known;
-    sizes.set(value, 0);
-    const size = Object.values<Json | undefined>(value as Record<string, Json>).reduce<number>(
-      (sum, child) => sum + sizeOf(child),
-      1,
-    );
-    sizes.set(value, size);
-    return size;
-  }
-  sizeOf(root);
-}
-
-/** js-yaml alone refuses a closing bracket that stands under its key. The other parser is six times slower. */
-function parseOutdented(text: string): Json | undefined {
-  const document = slowYaml().parseDocument(text, { merge: true, intAsBigInt: true, logLevel: 'silent' });
-  if (document.errors.length > 0) return undefined;
-  const reviver = (_: unknown, value: unknown): unknown =>
-    typeof value === 'bigint' ? integerOf(String(value)) : value;
-  return document.toJS({ reviver }) as Json;
-}
-
-function loadYaml(text: string, file: string): Json {
-  try {
-    return yaml().load(text, { schema: schema(), maxDepth: MAX_DEPTH + 2 }) as Json;
-  } catch (error) {
-    if (!(error instanceof yaml().YAMLException)) throw error;
-    const value = error.reason === 'deficient indentation' ? parseOutdented(text) : undefined;
-    if (value !== undefined) return value;
-    throw loadError('invalid-syntax', `the YAML is broken: ${error.reason}`, {
-      at: { file, line: error.mark && error.mark.line + 1 },
-    });
-  }
-}
-
-function parseYaml(text: string, file: string): Json {
-  const value = loadYaml(text, file);
-  checkAliases(value, file);
-  return value;
-}
 
 /** Leaves out comments and trailing commas, so that one parser reads all JSON. */
 function strictly(text: string): string {
@@ -109,17 +37,17 @@ function parseLooseJson(text: string, file: string): Json {
   });
 }
 
-function parseAny(text: string, file: string): Json {
-  if (!/^\s*(?:[{[]|\/[/*])/.test(text)) return parseYaml(text, file);
+function parseAny(text: string, file: string, dialectOf: DialectOf): Json {
+  if (!/^\s*(?:[{[]|\/[/*])/.test(text)) return parseYaml(text, file, dialectOf);
   try {
     return parseJson(text);
   } catch {
-    return /\.ya?ml$/i.test(file) ? parseYaml(text, file) : parseLooseJson(text, file);
+    return /\.ya?ml$/i.test(file) ? parseYaml(text, file, dialectOf) : parseLooseJson(text, file);
   }
 }
 
 /** Reads JSON or YAML, told apart by the content. Throws a LoadError that names the file and the line. */
-export function parseData(text: string, file: string): Json {
+export function parseData(text: string, file: string, dialectOf: DialectOf = () => 'strict'): Json {
   if (/^\s*<(?:!doctype html|html|head|body)/i.test(text)) {
     throw loadError('unknown-input', 'this is an HTML page, not JSON or YAML', {
       at: { file },
@@ -132,7 +60,7 @@ export function parseData(text: string, file: string): Json {
       hint: 'Delete the lines with ```.',
     });
   try {
-    const value = parseAny(text, file);
+    const value = parseAny(text, file, dialectOf);
     if (isTooDeep(value)) throw tooDeep(file);
     return value;
   } catch (error) {
@@ -142,3 +70,6 @@ export function parseData(text: string, file: string): Json {
       : loadError('invalid-syntax', messageOf(error), { at: { file } });
   }
 }
+
+/** Reads an API document, or a file that one refers to. */
+export const parseDocument = (text: string, file: string): Json => parseData(text, file, () => 'lenient');

@@ -12,7 +12,7 @@ export function decodeText(bytes: Uint8Array, file: string): string {
   } catch {
     throw loadError('invalid-syntax', 'the file is not UTF-8 text', {
       at: { file },
-      hint: 'Save it as UTF-8.',
+      hint: 'Save it as UTF-8. It may be Latin-1, or UTF-16, which ">" writes in Windows PowerShell.',
     });
   }
 }

@@ -7,6 +7,8 @@ export const CODES = [
   'too-large',
   'unknown-input',
   'skipped-operation',
+  'skipped-parameter',
+  'no-operations',
   'unresolved-reference',
   'missing-base-url',
   'missing-credential',

@@ -11,15 +11,14 @@ import {
   MULTIPART,
 } from './media.ts';
 import type { Body, Slot } from './model.ts';
-import { isRequired, nameOf, swaggerEncoding } from './parameters.ts';
-import { follow, ownValue, perDocument, Unreadable } from './refs.ts';
-import { branchesOf, flatten, flattenLeniently, noteOf } from './schema/flatten.ts';
+import { type Drop, isRequired, nameOf, swaggerEncoding } from './parameters.ts';
+import { follow, perDocument, Unreadable } from './refs.ts';
+import { branchesOf, flatten, flattenLeniently, noteOf, withBranches } from './schema/flatten.ts';
 import { isBinary, namesIn, typesOf } from './schema/keywords.ts';
 import { isWithheld } from './schema/shape.ts';
+import { FILE, uploadAt, uploadsOf } from './uploads.ts';
 
 const TEXT: JsonObject = { type: 'string' };
-const FILE: JsonObject = { type: 'string', format: 'binary' };
-const FILES: JsonObject = { type: 'array', items: FILE };
 
 const isAnyType = (essence: string): boolean => /^(?:\*|application)\/\*(?:\+json)?$/.test(essence);
 
@@ -55,11 +54,25 @@ function kindOf(essence: string, schema: JsonObject): Body['kind'] {
   return schema['properties'] ? 'json' : 'bytes';
 }
 
+const lettersOf = (name: string): string => name.replaceAll(/[\s_.-]/g, '').toLowerCase();
+
+/** The declared properties, then the required ones that are not declared, unless they only misspell one that is. */
+function propertiesOf(schema: JsonObject, needed: ReadonlySet<string>): [string, Json | undefined][] {
+  const properties = asObject(schema['properties']);
+  const entries = Object.entries(properties);
+  const undeclared = [...needed].filter((name) => !Object.hasOwn(properties, name));
+  if (undeclared.length === 0) return entries;
+  const known = new Set(Object.keys(properties).map(lettersOf));
+  for (const name of undeclared)
+    if (!known.has(lettersOf(name))) entries.push([name, schema['additionalProperties']]);
+  return entries;
+}
+
 const fieldsIf = (isBodyRequired: boolean) =>
   perDocument((document, schema: JsonObject): readonly Slot[] => {
     const needed = new Set(namesIn(schema['required']));
     const fields: Slot[] = [];
-    for (const [name, field] of Object.entries(asObject(schema['properties']))) {
+    for (const [name, field] of propertiesOf(schema, needed)) {
       const use = flattenLeniently(document, field);
       if (isWithheld(field, use, 'input')) continue;
       const isNeeded = needed.has(name);
@@ -84,51 +97,13 @@ function hasFields(schema: JsonObject): boolean {
   return schema['additionalProperties'] === false && !schema['patternProperties'];
 }
 
-const withBranches = (document: JsonObject, schema: JsonObject): JsonObject[] => [
-  schema,
-  ...branchesOf(schema).map((branch) => flattenLeniently(document, branch).core),
-];
-
-/** OpenAPI 3.0 marks a file by its format, and 3.1 by a media type with no text encoding. */
-function isFile(schema: JsonObject, encoding: Json | undefined): boolean {
-  if (isBinary(schema)) return true;
-  const { type, format, properties, contentEncoding, contentMediaType } = schema;
-  const mediaType = asText(contentMediaType ?? asObject(encoding)['contentType']);
-  if (mediaType === undefined || isJsonType(mediaType) || properties) return false;
-  if (contentEncoding || format === 'byte' || format === 'base64') return false;
-  return type === undefined || (typesOf(schema).includes('string') && !isTextType(mediaType));
-}
-
-/** The schema to publish for a field that holds a file or a list of them, if it does. */
-function fileSchema(
-  document: JsonObject,
-  field: Json | undefined,
-  encoding: Json | undefined,
-): Json | undefined {
-  const { core } = flattenLeniently(document, field);
-  for (const schema of withBranches(document, core)) {
-    const one = schema['items'] === undefined ? schema : flattenLeniently(document, schema['items']).core;
-    if (!isFile(one, encoding)) continue;
-    if (schema !== core || isBinary(one)) return field;
-    return one === schema ? FILE : FILES;
-  }
-  return undefined;
-}
-
-function filesOf(document: JsonObject, schema: JsonObject, encodings: JsonObject): Map<string, Json> {
-  const files = new Map<string, Json>();
-  for (const { properties } of withBranches(document, schema)) {
-    for (const [name, field] of Object.entries(asObject(properties))) {
-      const file = fileSchema(document, field, ownValue(encodings, name));
-      if (file !== undefined) files.set(name, file);
-    }
-  }
-  return files;
-}
+/** Text is always sent as UTF-8. */
+const OTHER_CHARSET = /(?<=; *charset=)(?!"?utf-8)[^;]+/i;
 
 function sentType(declared: string, kind: Body['kind']): string {
   if (kind === 'multipart') return essenceOf(declared).replace('*', 'form-data');
-  if (isConcreteType(declared.trim())) return declared.trim();
+  if (isConcreteType(declared.trim()))
+    return kind === 'bytes' ? declared.trim() : declared.trim().replace(OTHER_CHARSET, 'utf-8');
   return kind === 'json' ? JSON_TYPE : kind === 'text' ? 'text/plain' : BYTES;
 }
 
@@ -138,20 +113,20 @@ function bodyOf(document: JsonObject, holder: JsonObject, declared: string, medi
   const { core } = use;
   const kind = kindOf(essenceOf(declared), core);
   const encodings = asObject(media['encoding']);
-  const files = kind === 'multipart' || kind === 'form' ? filesOf(document, core, encodings) : undefined;
+  const uploads = kind === 'multipart' || kind === 'form' ? uploadsOf(document, core, encodings) : undefined;
   const body = {
     kind,
     mediaType: sentType(declared, kind),
     isRange: declared.includes('*'),
     required,
     encodings,
-    files: files && new Set(files.keys()),
+    uploads,
   };
 
   if (kind !== 'text' && kind !== 'bytes' && hasFields(core)) {
     const fields = (required ? requiredFields : optionalFields)(document, core);
-    const slots = files
-      ? fields.map((field) => ({ ...field, schema: files.get(field.name) ?? field.schema }))
+    const slots = uploads
+      ? fields.map((field) => ({ ...field, schema: uploadAt(uploads, field.name)?.schema ?? field.schema }))
       : fields;
     const extra = core['additionalProperties'] ?? (core['patternProperties'] && true);
     return { ...body, slots, extra: extra === true || isObject(extra) ? extra : undefined };
@@ -192,25 +167,56 @@ const openApiBody = perDocument((document, holder: JsonObject): Body | null => {
   const best = preferred(mediaTypes);
   if (best === undefined) return null;
   const body = read(best);
-  const multipart = body.files?.size ? mediaTypes.find((one) => essenceOf(one) === MULTIPART) : undefined;
+  const hasFile = body.uploads && [...body.uploads.named.values(), body.uploads.others].some(Boolean);
+  const multipart = hasFile ? mediaTypes.find((one) => essenceOf(one) === MULTIPART) : undefined;
   return multipart === undefined ? body : read(multipart);
 });
+
+const ONE_BODY = 'a request has only one body';
+const isInBody = ({ in: place }: JsonObject): boolean => place === 'body' || place === 'formData';
+
+function swaggerBody(
+  document: JsonObject,
+  raw: JsonObject,
+  declared: readonly JsonObject[],
+  drop: Drop,
+): Body | undefined {
+  const inputs = declared.filter(isInBody);
+  if (inputs.length === 0) return undefined;
+  const consumes = asList(raw['consumes'] ?? document['consumes']).filter((one) => typeof one === 'string');
+  const whole = inputs.findLast((parameter) => parameter['in'] === 'body');
+  if (!whole) return swaggerForm(document, inputs, consumes);
+  for (const other of inputs) if (other !== whole) drop(nameOf(other), ONE_BODY);
+  return bodyOf(document, whole, preferred(consumes) ?? JSON_TYPE, whole);
+}
 
 /** The body of an operation, from its `requestBody` or from Swagger's `body` and `formData` parameters. */
 export function readBody(
   document: JsonObject,
   raw: JsonObject,
   declared: readonly JsonObject[],
+  drop: Drop,
 ): Body | undefined {
   const holder = follow(document, raw['requestBody']);
-  if (isObject(holder)) return openApiBody(document, holder) ?? undefined;
-  if (holder) throw new Unreadable('its requestBody is not an object');
+  if (holder && !isObject(holder)) throw new Unreadable('its requestBody is not an object');
+  if (holder) for (const other of declared.filter(isInBody)) drop(nameOf(other), ONE_BODY);
+  const body = isObject(holder) ? openApiBody(document, holder) : swaggerBody(document, raw, declared, drop);
+  if (!body) return undefined;
+  // A name that is required but is no property often means the parameter of that name.
+  const isParameter = ({ in: place, name, schema }: Slot): boolean =>
+    place === 'field' &&
+    schema === undefined &&
+    declared.some((one) => !isInBody(one) && nameOf(one) === name);
+  return body.slots.some(isParameter)
+    ? { ...body, slots: body.slots.filter((slot) => !isParameter(slot)) }
+    : body;
+}
 
-  const whole = declared.find((parameter) => parameter['in'] === 'body');
-  const fields = declared.filter((parameter) => parameter['in'] === 'formData');
-  if (!whole && fields.length === 0) return undefined;
-  const consumes = asList(raw['consumes'] ?? document['consumes']).filter((one) => typeof one === 'string');
-  return whole
-    ? bodyOf(document, whole, preferred(consumes) ?? JSON_TYPE, whole)
-    : swaggerForm(document, fields, consumes);
+/** The fields that a body of one argument declares, itself or in the branches of its unions. */
+export function innerFields(document: JsonObject, body: Body | undefined): Slot[] {
+  const whole = body?.slots[0];
+  if (whole?.in !== 'body') return [];
+  const schemas = withBranches(document, flattenLeniently(document, whole.schema).core);
+  const fields = schemas.flatMap((schema) => optionalFields(document, schema));
+  return [...new Map(fields.map((field) => [field.name, field])).values()];
 }

@@ -22,6 +22,21 @@ export interface Parameter extends Slot, Encoding {
   readonly in: 'path' | 'query' | 'header' | 'cookie';
 }
 
+/** A field that is sent as a file. */
+export interface Upload {
+  /** The caller gives base64 or a `data:` URL (`bytes`), the very text to send, or `either` a `data:` URL or plain text that is no file. */
+  readonly given: 'bytes' | 'text' | 'either';
+  readonly mediaType: string | undefined;
+  /** The one to publish. */
+  readonly schema: Json | undefined;
+}
+
+export interface Uploads {
+  /** Has every declared field, whether it is a file or not. */
+  readonly named: ReadonlyMap<string, Upload | undefined>;
+  readonly others: Upload | undefined;
+}
+
 export interface Body {
   readonly kind: 'json' | 'form' | 'multipart' | 'text' | 'bytes';
   readonly mediaType: string;
@@ -32,8 +47,7 @@ export interface Body {
   readonly slots: readonly Slot[];
   /** The schema of fields that it does not name, where it admits them. */
   readonly extra?: Json;
-  /** The names of the fields that are files. */
-  readonly files?: ReadonlySet<string>;
+  readonly uploads?: Uploads;
   /** OpenAPI's Encoding Objects, by field. */
   readonly encodings: JsonObject;
 }

@@ -2,12 +2,12 @@ import { memoize } from '../io/lazy.ts';
 import { asList, asObject, asText, isObject, type Json, type JsonObject } from '../model/json.ts';
 import { readBody } from './body.ts';
 import type { Operation } from './model.ts';
-import { declaredParameters, HTTP_TOKEN, readParameters } from './parameters.ts';
+import { declaredParameters, type Drop, HTTP_TOKEN, readParameters } from './parameters.ts';
 import { follow, objectAt, Unreadable } from './refs.ts';
 
 const METHODS = ['get', 'put', 'post', 'delete', 'options', 'head', 'patch', 'trace'];
 
-/** An operation or a whole path that could not be understood. */
+/** An operation or a whole path that could not be understood, or a parameter that cannot be sent. */
 export interface Skipped {
   readonly subject: string;
   readonly keys: readonly string[];
@@ -19,7 +19,8 @@ type Entry = [method: string, keys: string[], operation: Json | undefined];
 /** The operations of a Path Item, in the order of naming. */
 function entriesOf(path: string, item: JsonObject): Entry[] {
   const entry = (key: string): Entry => [key.toUpperCase(), ['paths', path, key], item[key]];
-  const usual = METHODS.filter((key) => item[key]).map(entry);
+  const keys = Object.keys(item).filter((key) => item[key]);
+  const usual = METHODS.flatMap((method) => keys.filter((key) => key.toLowerCase() === method)).map(entry);
   if (!item['query'] && !item['additionalOperations']) return usual;
   const others = Object.entries(asObject(item['additionalOperations'])).map(([key, operation]): Entry => [
     key.toUpperCase(),
@@ -35,12 +36,13 @@ function readOperation(
   path: string,
   item: JsonObject,
   [method, keys, written]: Entry,
+  drop: Drop,
 ): Operation {
   const raw = follow(document, written);
   if (!isObject(raw)) throw new Unreadable('it is not an object');
   if (!HTTP_TOKEN.test(method) || method === 'CONNECT') throw new Unreadable('its method cannot be sent');
-  const declared = declaredParameters(document, item['parameters'], raw['parameters']);
-  const { template, parameters } = readParameters(document, path, declared);
+  const declared = declaredParameters(document, [item['parameters'], raw['parameters']], drop);
+  const { template, parameters } = readParameters(document, path, declared, drop);
   const { operationId } = raw;
   return {
     id: typeof operationId === 'number' ? String(operationId) : asText(operationId) || undefined,
@@ -50,7 +52,7 @@ function readOperation(
     keys,
     tags: asList(raw['tags']).filter((tag) => typeof tag === 'string'),
     parameters,
-    body: readBody(document, raw, declared),
+    body: readBody(document, raw, declared, drop),
     raw,
     item,
   };
@@ -60,6 +62,7 @@ function readOperation(
 export const readOperations = memoize((document: JsonObject) => {
   const operations: Operation[] = [];
   const skipped: Skipped[] = [];
+  const dropped: Skipped[] = [];
   function attempt(subject: string, keys: readonly string[], read: () => void): void {
     try {
       read();
@@ -75,11 +78,17 @@ export const readOperations = memoize((document: JsonObject) => {
     attempt(path, ['paths', path], () => {
       const item = follow(document, paths[path]) ?? {};
       if (!isObject(item)) throw new Unreadable('it is not an object');
-      for (const entry of entriesOf(path, item))
-        attempt(`${entry[0]} ${path}`, entry[1], () =>
-          operations.push(readOperation(document, path, item, entry)),
-        );
+      for (const entry of entriesOf(path, item)) {
+        const [subject, keys] = [`${entry[0]} ${path}`, entry[1]];
+        const drop: Drop = (name, why) =>
+          dropped.push({ subject, keys, reason: `its parameter ${JSON.stringify(name)}, as ${why}` });
+        attempt(subject, keys, () => operations.push(readOperation(document, path, item, entry, drop)));
+      }
     });
   }
-  return { operations: operations as readonly Operation[], skipped: skipped as readonly Skipped[] };
+  return {
+    operations: operations as readonly Operation[],
+    skipped: skipped as readonly Skipped[],
+    dropped: dropped as readonly Skipped[],
+  };
 });

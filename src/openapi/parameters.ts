@@ -42,7 +42,7 @@ const readParameter = perDocument((document, raw: JsonObject): Parameter | null 
   const location = raw['in'] === 'querystring' ? 'query' : raw['in'];
   if (location !== 'path' && location !== 'query' && location !== 'header' && location !== 'cookie')
     return null;
-  if (location === 'header' && (RESERVED_HEADERS.test(name) || !HTTP_TOKEN.test(name))) return null;
+  if (location === 'header' && RESERVED_HEADERS.test(name)) return null;
 
   const [mediaType, media] = Object.entries(asObject(raw['content']))[0] ?? [];
   // Swagger has the schema's keywords on the parameter itself.
@@ -64,8 +64,22 @@ const readParameter = perDocument((document, raw: JsonObject): Parameter | null 
   };
 });
 
+/** Hears of a declared parameter that cannot be sent. */
+export type Drop = (name: string | undefined, why: string) => void;
+
+const LOCATIONS = new Map(
+  ['path', 'query', 'querystring', 'header', 'cookie', 'body', 'formData'].map((one) => [
+    one.toLowerCase(),
+    one,
+  ]),
+);
+
 /** The Parameter Objects of an operation. Its own replace those of its path, in their place. */
-export function declaredParameters(document: JsonObject, ...lists: (Json | undefined)[]): JsonObject[] {
+export function declaredParameters(
+  document: JsonObject,
+  lists: readonly (Json | undefined)[],
+  drop: Drop,
+): JsonObject[] {
   const declared = new Map<string, JsonObject>();
   for (const written of lists) {
     const list = follow(document, written) ?? [];
@@ -74,10 +88,16 @@ export function declaredParameters(document: JsonObject, ...lists: (Json | undef
     for (const entry of isList(list) ? list : []) {
       const raw = follow(document, entry);
       if (!isObject(raw) || typeof raw['in'] !== 'string') throw new Unreadable('a parameter has no "in"');
-      const name = raw['in'] === 'body' ? 'body' : nameOf(raw);
-      if (name !== undefined)
-        declared.set(`${raw['in']} ${raw['in'] === 'header' ? name.toLowerCase() : name}`, raw);
-      else if (raw['name'] !== '') throw new Unreadable('a parameter has no name');
+      const location = LOCATIONS.get(raw['in'].toLowerCase());
+      const name = nameOf(raw) ?? (location === 'body' ? 'body' : undefined);
+      if (name === undefined) {
+        if (raw['name'] !== '') throw new Unreadable('a parameter has no name');
+      } else if (location === undefined) drop(name, `${JSON.stringify(raw['in'])} is no place in a request`);
+      else if (location === 'header' && !HTTP_TOKEN.test(name)) drop(name, 'no header can have that name');
+      else {
+        const key = `${location} ${location === 'header' ? name.toLowerCase() : name}`;
+        declared.set(key, location === raw['in'] ? raw : { ...raw, in: location });
+      }
     }
   }
   return [...declared.values()];
@@ -99,6 +119,7 @@ export function readParameters(
   document: JsonObject,
   key: string,
   declared: readonly JsonObject[],
+  drop: Drop,
 ): Pick<Operation, 'template' | 'parameters'> {
   let parameters = declared
     .map((raw) => readParameter(document, raw))
@@ -117,7 +138,11 @@ export function readParameters(
 
   // An RFC 6570 query such as {?page,size} only repeats what the parameters say.
   const [, path = '', search] = /^([^?#]*)(?:\?([^#]*))?/.exec(key.trim().replaceAll(/\{[?&][^{}]*\}/g, ''))!;
-  const template = { path: path.replaceAll(PLACEHOLDER, place), query: [] as string[] };
+  // Express and Postman write a placeholder as :name.
+  const braced = path.replaceAll(/(?<=\/):([\w-]+)/g, (all, name: string) =>
+    find('path', name) && !path.includes(`{${name}}`) ? `{${name}}` : all,
+  );
+  const template = { path: braced.replaceAll(PLACEHOLDER, place), query: [] as string[] };
   for (const pair of search?.split('&').filter(Boolean) ?? []) {
     const [name = '', value] = pair.split('=');
     const twin = value === undefined ? undefined : find('query', name);
@@ -125,8 +150,7 @@ export function readParameters(
     if (twin) parameters = parameters.filter((parameter) => parameter !== twin);
     template.query.push(pair.replaceAll(PLACEHOLDER, place));
   }
-  return {
-    template,
-    parameters: parameters.filter(({ name, in: location }) => location !== 'path' || placed.has(name)),
-  };
+  const homeless = parameters.filter(({ name, in: location }) => location === 'path' && !placed.has(name));
+  for (const { name } of homeless) drop(name, 'the path has no placeholder for it');
+  return { template, parameters: parameters.filter((parameter) => !homeless.includes(parameter)) };
 }

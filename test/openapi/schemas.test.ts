@@ -25,8 +25,8 @@ test.each([
   [object({ any: true, never: false }, { required: ['never'] }), object({ any: {} })],
   [{ type: 'integer', enum: ['1', '2'] }, { type: 'integer' }],
   [
-    { type: 'string', enum: ['a', 1, 'a'], nullable: true },
-    { type: ['string', 'null'], enum: ['a', '1', null] },
+    { type: 'string', enum: ['a', true, 'a'], nullable: true },
+    { type: ['string', 'null'], enum: ['a', 'true', null] },
   ],
   [
     { type: 'Number', minimum: 5, maximum: 1, multipleOf: 0, required: true, 'x-a': 1, xml: {} },

@@ -159,3 +159,40 @@ test('a subtype is flattened, and its base is the argument body', async () => {
   expect((await pet.sent({ body: { kind: 'Cat', lives: 9 } })).text).toBe('{"kind":"Cat","lives":9}');
   expect(await pet.refusal({ body: {} })).toContain('"body.kind" is required');
 });
+
+test.each([
+  [FILE, { body: 'aGk=' }, ['file', 'file', 'application/octet-stream', 'hi']],
+  [object({ f: { oneOf: [FILE, STRING] } }), { f: 'data:text/csv,hi' }, ['f', 'f.csv', 'text/csv', 'hi']],
+  [object({ f: { oneOf: [FILE, STRING] } }), { f: 'AgAD' }, ['f', 'AgAD']],
+  [{ additionalProperties: FILE }, { body: { f: 'aGk=' } }, ['f', 'f', 'application/octet-stream', 'hi']],
+  [object({ a: STRING }, { additionalProperties: FILE }), { a: 'aGk=' }, ['a', 'aGk=']],
+  [
+    object({ f: { ...STRING, contentMediaType: 'text/csv' } }),
+    { f: 'a,b' },
+    ['f', 'f.csv', 'text/csv', 'a,b'],
+  ],
+  [
+    object({ f: { ...STRING, contentMediaType: 'image/png' } }),
+    { f: 'aGk=' },
+    ['f', 'f.png', 'image/png', 'hi'],
+  ],
+  [
+    object({ f: { ...STRING, contentMediaType: 'image/png', contentEncoding: 'base64' } }),
+    { f: 'aGk=' },
+    ['f', 'f.png', 'image/png', 'aGk='],
+  ],
+])('multipart %j with %j', async (schema, args, expected) => {
+  const { sent } = await open(documentOf(bodyOf(schema, 'multipart/form-data')));
+  const [[name, part]] = await formOf(await sent(args));
+  expect(typeof part === 'string' ? [name, part] : [name, part.name, part.type, await part.text()]).toEqual(
+    expected,
+  );
+});
+
+test('text is labelled as the UTF-8 that it is', async () => {
+  const { sent } = await open(documentOf(bodyOf(STRING, 'text/plain; charset=iso-8859-1')));
+  expect(await sent({ body: 'é' })).toMatchObject({
+    headers: { 'content-type': 'text/plain; charset=utf-8' },
+    text: 'é',
+  });
+});

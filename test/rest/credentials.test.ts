@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { neededCredentials } from '../../src/openapi/security.ts';
+import { MASK } from '../../src/model/credentials.ts';
 import { folderWith, pegboard } from '../support/cli.ts';
 import { startUpstream } from '../support/upstream.ts';
 import { documentOf, gatewayOf, open, query } from './support.ts';
@@ -81,4 +82,13 @@ test('a dry run sends nothing and hides even a short key', async () => {
   expect(stdout).toContain(`POST ${upstream.url}/it?api_key=`);
   expect(stdout).not.toContain('xyz');
   expect(upstream.received).toEqual([]);
+});
+
+test('a scheme written as user:password is masked in each of its forms', async () => {
+  const components = { securitySchemes: { login: { type: 'http', scheme: 'basic' } } };
+  const { call } = await open(documentOf({}, { components }), {
+    auth: { schemes: { login: 'ann:long-password' } },
+    answer: (request, response) => response.end(`${request.headers.authorization} long-password`),
+  });
+  expect((await call()).content[0].text).toBe(`Basic ${MASK} ${MASK}`);
 });

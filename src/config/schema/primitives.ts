@@ -33,26 +33,35 @@ const keysOf = (form: object): string =>
 
 const hint = z.boolean().optional();
 
+// Tyk takes an empty name for none.
+const parameter = closed({
+  param: name,
+  name: z.string().nullish(),
+  description: z.string().nullish(),
+}).transform(({ param, name, description }) => ({
+  param,
+  ...(name ? { name } : {}),
+  ...(typeof description === 'string' && { description }),
+}));
+
 const primitive = closed({
   source: source.prefault({}).describe('The operation or the upstream tool that this entry is about.'),
-  name: z.string().optional().describe('The name that clients see.'),
-  description: z.string().optional(),
+  name: z.string().nullish().describe('The name that clients see.'),
+  description: z.string().nullish(),
   annotations: closed({
     title: z.string().optional(),
     readOnlyHint: hint,
     destructiveHint: hint,
     idempotentHint: hint,
     openWorldHint: hint,
-  }).optional(),
-  parameters: z
-    .array(closed({ param: name, name: z.string().optional(), description: z.string().optional() }))
-    .nullish(),
+  }).nullish(),
+  parameters: z.array(parameter).nullish(),
   allow: z.boolean().optional().describe('One `true` hides every tool without it. `false` always hides.'),
   ...Object.fromEntries(EXPANDED_FIELDS.map((field) => [field, z.unknown().optional()])),
 }).transform(({ source, name, description, annotations, parameters, allow }): Primitive => ({
   source,
-  ...(name !== undefined && { name }),
-  ...(description !== undefined && { description }),
+  ...(typeof name === 'string' && { name }),
+  ...(typeof description === 'string' && { description }),
   ...(annotations && { annotations }),
   ...(parameters && { parameters }),
   ...(allow !== undefined && { allow }),

@@ -19,7 +19,7 @@ export const url = textWithout(urlFault);
 // A variable is always text, so numbers and flags may be written as text.
 const numeric = (schema: z.ZodNumber) =>
   z.preprocess(
-    (value) => (typeof value === 'string' && /^\d+(?:\.\d+)?$/.test(value) ? Number(value) : value),
+    (value) => (typeof value === 'string' && /^\+?\d*\.?\d+(?:e\d+)?$/.test(value) ? Number(value) : value),
     schema,
   );
 export const flag = z.preprocess(

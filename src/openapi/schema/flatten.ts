@@ -1,11 +1,12 @@
 import { canonicalJson } from '../../io/json.ts';
 import { memoize } from '../../io/lazy.ts';
-import { asList, asObject, isObject, type Json, type JsonObject } from '../../model/json.ts';
+import { asList, isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { MAX_DEPTH } from '../../model/limits.ts';
-import { cycleAt, leniently, perDocument, refOf, targetOf } from '../refs.ts';
+import { cycleAt, leniently, objectAt, perDocument, refOf, targetOf } from '../refs.ts';
 
 export const UNIONS = ['oneOf', 'anyOf'] as const;
 
+const MAX_BRANCHES = 10_000;
 const ANYTHING: JsonObject = {};
 const NOTES = new Set(['title', 'description', 'default', 'deprecated', 'examples', 'readOnly', 'writeOnly']);
 const IGNORED = new Set(['example', 'summary', 'xml', 'externalDocs', '$comment']);
@@ -49,9 +50,12 @@ const pairedWith = memoize((a: JsonObject) => memoize((b: JsonObject): JsonObjec
 /** The same object for the same two, or merging recursive schemas would never come round. */
 const both = (a: JsonObject, b: JsonObject): JsonObject => (a === b ? a : pairedWith(a)(b));
 
-function mergeProperties(parts: readonly JsonObject[]): JsonObject {
+function mergeProperties(document: JsonObject, parts: readonly JsonObject[]): JsonObject {
   const merged = new Map<string, Json | undefined>();
-  for (const [name, schema] of parts.flatMap(({ properties }) => Object.entries(asObject(properties)))) {
+  for (const [name, schema] of parts.flatMap(({ properties }) =>
+    Object.entries(objectAt(document, properties)),
+  )) {
+    if (schema === undefined) continue;
     const known = merged.get(name);
     merged.set(name, isObject(known) && isObject(schema) ? both(known, schema) : schema);
   }
@@ -110,7 +114,7 @@ const merge = perDocument((document, schema: JsonObject): JsonObject => {
       merged.set(key, earlier === undefined ? value : mergeKeyword(key, earlier, value));
     }
   }
-  if (merged.has('properties')) merged.set('properties', mergeProperties(parts));
+  if (merged.has('properties')) merged.set('properties', mergeProperties(document, parts));
   if (merged.has('required'))
     merged.set(
       'required',
@@ -121,7 +125,9 @@ const merge = perDocument((document, schema: JsonObject): JsonObject => {
 });
 
 const merged = (document: JsonObject, core: JsonObject): JsonObject =>
-  core['allOf'] === undefined && core['$ref'] === undefined ? core : merge(document, core);
+  core['allOf'] === undefined && core['$ref'] === undefined && refOf(core['properties']) === undefined
+    ? core
+    : merge(document, core);
 
 export const branchesOf = (schema: JsonObject): readonly Json[] => [
   ...asList(schema['oneOf']),
@@ -163,6 +169,16 @@ export function flatten(document: JsonObject, schema: Json | undefined): Use {
 /** The same, where a broken reference stands for any value. */
 export function flattenLeniently(document: JsonObject, schema: Json | undefined): Use {
   return leniently(() => flatten(document, schema)) ?? { core: ANYTHING };
+}
+
+/** A flattened schema and the branches of its unions, however deep. */
+export function withBranches(document: JsonObject, schema: JsonObject): JsonObject[] {
+  const found = new Set([schema]);
+  for (const holder of found) {
+    for (const branch of [...branchesOf(holder), ...asList(holder['allOf'])])
+      if (found.size < MAX_BRANCHES) found.add(flattenLeniently(document, branch).core);
+  }
+  return [...found];
 }
 
 export const noteOf = ({ core, notes }: Use, key: string): Json | undefined => notes?.[key] ?? core[key];

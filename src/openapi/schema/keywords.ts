@@ -52,8 +52,10 @@ function enumOf(schema: JsonObject, types: readonly string[]): Json[] | undefine
   for (const value of isNullable(schema) ? [...written, null] : written) {
     if (fits(value, types))
       values.set(typeof value === 'object' ? `\0${canonicalJson(value)}` : value, value);
-    // Among strings, a bare 1 or true has only lost its quotes.
-    else if (types.includes('string') && typeof value !== 'object') values.set(String(value), String(value));
+    else if (!types.includes('string') || typeof value === 'object') continue;
+    // Among strings, a bare true has only lost its quotes, but a 1.1 may have been written 1.10.
+    else if (typeof value === 'number') return undefined;
+    else values.set(String(value), String(value));
   }
   return [...values.values()];
 }

@@ -1,5 +1,5 @@
 import { asList, asObject, isList, isObject, type Json, type JsonObject } from '../../model/json.ts';
-import { perDocument } from '../refs.ts';
+import { ownValue, perDocument } from '../refs.ts';
 import { branchesOf, flattenLeniently, hasLogic, noteOf, UNIONS, type Use } from './flatten.ts';
 import { constraintsOf, type Direction, isNullable, namesIn, portablePattern } from './keywords.ts';
 
@@ -55,9 +55,33 @@ function isExclusive(document: JsonObject, branches: readonly Json[]): boolean {
   );
 }
 
+/** A branch with what its holder says of properties: a withheld one is withheld there too, and the others are admitted. */
+function under(document: JsonObject, holder: JsonObject, branch: Json, direction: Direction): Json {
+  if (!holder['properties']) return branch;
+  const { core, notes } = flattenLeniently(document, branch);
+  const own = asObject(core['properties']);
+  const required = namesIn(core['required']);
+  const isClosed = (core['additionalProperties'] ?? core['unevaluatedProperties']) === false;
+  const changes = Object.entries(asObject(holder['properties'])).flatMap(
+    ([name, child]): [string, Json][] => {
+      const isOwn = Object.hasOwn(own, name);
+      if (!isWithheld(child, flattenLeniently(document, child), direction))
+        return isClosed && !isOwn ? [[name, {}]] : [];
+      return isOwn || required.includes(name) || hasLogic(core) ? [[name, false]] : [];
+    },
+  );
+  return changes.length === 0
+    ? branch
+    : { ...core, ...notes, properties: { ...own, ...Object.fromEntries(changes) } };
+}
+
 function addLogic(document: JsonObject, schema: JsonObject, add: Add, direction: Direction): void {
+  const partsAt = (keyword: string): Json[] =>
+    asList(schema[keyword])
+      .filter((part) => part !== false)
+      .map((part) => under(document, schema, part, direction));
   for (const union of UNIONS) {
-    const branches = asList(schema[union]).filter((branch) => branch !== false);
+    const branches = partsAt(union);
     if (branches.length === 0) continue;
     if (union === 'oneOf' && asList(schema['anyOf']).length > 0) {
       add('allOf', { oneOf: branches, nullable: isNullable(schema) }, true);
@@ -69,7 +93,7 @@ function addLogic(document: JsonObject, schema: JsonObject, add: Add, direction:
     for (const branch of branches) add(keyword, branch, true);
     if (isNullable(schema)) add(keyword, NULL, true);
   }
-  for (const part of asList(schema['allOf'])) add('allOf', part, true);
+  for (const part of partsAt('allOf')) add('allOf', part, true);
   // A result's schema is loosened, and the negation of something looser is stricter.
   if (direction === 'output') return;
   if (isObject(schema['not']) && Object.keys(schema['not']).length > 0) add('not', schema['not']);
@@ -98,7 +122,14 @@ function convert(document: JsonObject, schema: JsonObject, direction: Direction)
   // Branches and subtypes bring properties of their own.
   const isClosed =
     others === false && !schema['discriminator'] && !patternProperties && branchesOf(schema).length === 0;
-  const needed = required ? namesIn(required).filter((name) => isSent.get(name) ?? !isClosed) : [];
+  const isWithheldBelow = (name: string): boolean =>
+    branchesOf(schema).some((branch) => {
+      const child = ownValue(flattenLeniently(document, branch).core['properties'], name);
+      return isWithheld(child, flattenLeniently(document, child), direction);
+    });
+  const needed = required
+    ? namesIn(required).filter((name) => isSent.get(name) ?? !(isClosed || isWithheldBelow(name)))
+    : [];
   if (needed.length > 0) constraints['required'] = needed;
   if (isClosed || others === true) constraints['additionalProperties'] = others;
   if (isObject(others)) add('additionalProperties', others);
@@ -109,7 +140,7 @@ function convert(document: JsonObject, schema: JsonObject, direction: Direction)
   if (isObject(propertyNames)) add('propertyNames', propertyNames);
 
   addItems(schema, constraints, add, direction);
-  addLogic(document, schema, add, direction);
+  if (hasLogic(schema)) addLogic(document, schema, add, direction);
   return { constraints, links };
 }
 

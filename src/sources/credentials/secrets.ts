@@ -15,13 +15,17 @@ const secretsOfLogin = (login: Login): string[] => [
   ...(login.password.length <= 1 ? [login.username] : []),
 ];
 
+function secretsOfPair(pair: string): string[] {
+  const [username = '', ...rest] = pair.split(':');
+  return secretsOfLogin({ username, password: rest.join(':') });
+}
+
 export function secretsOfHeader(name: string, value: string): string[] {
   if (!isSecretName(name)) return [];
   if (name === 'cookie') return value.split(';').map((pair) => pair.slice(pair.indexOf('=') + 1).trim());
   const [, scheme, credential = value] = /^([a-z-]+) +(\S.*)$/i.exec(value) ?? [];
   if (scheme?.toLowerCase() !== 'basic') return [value, credential];
-  const [username = '', ...rest] = Buffer.from(credential, 'base64').toString().split(':');
-  return [credential, ...secretsOfLogin({ username, password: rest.join(':') })];
+  return [credential, ...secretsOfPair(Buffer.from(credential, 'base64').toString())];
 }
 
 /** A short `project_key` is a name, and masking it would spoil every result. */
@@ -56,6 +60,10 @@ export function secretsOf(
   ];
   return [
     ...values.flatMap((value) => (typeof value === 'object' ? secretsOfLogin(value) : (value ?? []))),
+    // A basic scheme's value may be written as user:password.
+    ...[...(auth.schemes?.values() ?? [])].flatMap((value) =>
+      typeof value === 'string' && value.includes(':') ? secretsOfPair(value) : [],
+    ),
     ...[...headers].flatMap(([name, value]) => secretsOfHeader(name, value)),
     ...[...fixed].flatMap(([name, value]) => secretsOfArgument(name, value)),
     ...[url, baseUrl, client?.tokenUrl].flatMap(secretsOfUrl),

@@ -1,8 +1,9 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, isAbsolute, join, posix, relative, sep } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { parseData } from '../../io/parse.ts';
+import { parseDocument } from '../../io/parse.ts';
 import { readText } from '../../io/read-text.ts';
+import { loadError } from '../../model/diagnostic.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
 import { MAX_DEPTH } from '../../model/limits.ts';
 import { FILES, splitRef } from '../../openapi/refs.ts';
@@ -44,7 +45,7 @@ export function localReach(file: string, onRead: (path: string) => void): Reach 
       const real = existsSync(path) ? realpathSync(path) : undefined;
       if (real !== undefined && !isInside(realpathSync(repository), real)) throw outside;
       if (!/\.(?:json|ya?ml)$/i.test(real ?? path)) throw new Error('it is not a JSON or YAML file');
-      return parseData(readText(path), path);
+      return parseDocument(readText(path), path);
     },
   };
 }
@@ -82,7 +83,10 @@ export async function bundle(
   async function load(url: URL): Promise<Json> {
     if (loading.size > MAX_FILES) throw new Error(`the document has more than ${MAX_FILES} files`);
     const data = await reach.read(url);
-    if (data === null || data === undefined) throw new Error('it is empty');
+    if (data === null) {
+      const at = url.protocol === 'file:' ? { file: fileURLToPath(url) } : undefined;
+      throw loadError('invalid-syntax', 'it is empty', { at });
+    }
     rebase(data, url, root);
     return data;
   }

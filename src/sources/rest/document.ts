@@ -1,6 +1,6 @@
 import { isDocument, notAnInput } from '../../config/kind.ts';
 import type { Credentials } from '../../model/credentials.ts';
-import { type Diagnostic, LoadError, loadError, messageOf } from '../../model/diagnostic.ts';
+import { type Diagnostic, isBlocking, LoadError, loadError, messageOf } from '../../model/diagnostic.ts';
 import { isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { MAX_DOCUMENT_BYTES } from '../../model/limits.ts';
 import type { RestUpstream } from '../../model/upstream.ts';
@@ -41,6 +41,8 @@ function remoteReach(root: URL, upstream: RestUpstream, credentials: Credentials
   };
 }
 
+const CONTENTS = ['paths', 'webhooks', 'x-webhooks', 'components', 'definitions'];
+
 function asApiDocument(data: Json, file: string): JsonObject {
   if (!isObject(data) || !isDocument(data))
     throw new LoadError([notAnInput(data, file, 'Give an OpenAPI or Swagger document.')]);
@@ -50,6 +52,12 @@ function asApiDocument(data: Json, file: string): JsonObject {
     throw loadError('unknown-input', `${key} ${version} is not a version that Pegboard reads`, {
       at: { file, path: [key] },
       hint: 'It reads Swagger 2.0 and OpenAPI 3.',
+    });
+  // A file that is being written is often valid YAML that ends early.
+  if (!CONTENTS.some((name) => data[name]))
+    throw loadError('invalid-syntax', 'the document has no "paths"', {
+      at: { file },
+      hint: 'It may be cut short. An API without operations has `paths: {}`.',
     });
   if (!isObject(data['paths'] ?? {}))
     throw loadError('invalid-syntax', '"paths" must be a map from paths to their operations', {
@@ -81,12 +89,12 @@ export async function loadDocument(upstream: RestUpstream, credentials: Credenti
   const warning = { severity: 'warning', code: 'unresolved-reference', at: { file } } as const;
   const unread = [...failures].map(([name, error]): Diagnostic => {
     const message = `the referenced file ${JSON.stringify(shownUrl(name))} was not read: ${messageOf(error)}`;
-    const at =
-      error instanceof LoadError && error.diagnostics[0]?.at?.line ? error.diagnostics[0].at : warning.at;
-    return confined
-      ? { ...warning, severity: 'error', tolerated: true, message }
-      : { ...warning, message, at };
+    const cause = error instanceof LoadError ? error.diagnostics[0] : undefined;
+    // A file that is there but broken may be half written, and its tools must not vanish meanwhile.
+    if (cause && cause.code !== 'unreadable-file') return { ...cause, message, at: cause.at ?? warning.at };
+    return confined ? { ...warning, severity: 'error', tolerated: true, message } : { ...warning, message };
   });
+  if (unread.some(isBlocking)) throw new LoadError(unread);
   const faults = [...survey(document).values()].filter(
     (fault) => fault.file === undefined || !failures.has(fault.file),
   );

@@ -1,11 +1,12 @@
 import { stringifyJson } from '../../io/json.ts';
 import { asObject, asText, isList, isObject, type Json, type JsonObject } from '../../model/json.ts';
-import { BYTES, essenceOf, isConcreteType, isJsonType, JSON_TYPE } from '../../openapi/media.ts';
-import type { Body, Encoding } from '../../openapi/model.ts';
+import { BYTES, essenceOf, isConcreteType, isJsonType, JSON_TYPE, MULTIPART } from '../../openapi/media.ts';
+import type { Body, Encoding, Upload } from '../../openapi/model.ts';
 import { encodingOf } from '../../openapi/parameters.ts';
 import { ownValue } from '../../openapi/refs.ts';
+import { uploadAt } from '../../openapi/uploads.ts';
 import { BadArgument } from './bad-argument.ts';
-import { addPairs, escapeAll, inMedia, isDefined, textOf, verbatim } from './style.ts';
+import { type AddPair, addPairs, escapeAll, inMedia, isDefined, textOf, verbatim } from './style.ts';
 
 export interface Payload {
   readonly contentType: string;
@@ -42,6 +43,20 @@ function decodeFile(value: Json, argument: string): { bytes: Buffer; mediaType?:
   return { ...file, bytes: Buffer.from(digits, 'base64') };
 }
 
+/** Whether a value stands for bytes. Where plain text is also taken, base64 cannot be told from it. */
+const isEncoded = (upload: Upload | undefined, value: Json): boolean =>
+  upload?.given === 'bytes' || (upload?.given === 'either' && DATA_URL.test(asText(value) ?? ''));
+
+/** The members of an exploded object become names of their own. This throws if a caller may not set one. */
+export type Guard = (name: string, argument: string) => void;
+
+const guarded =
+  ([own, , argument]: Field, guard: Guard, add: AddPair): AddPair =>
+  (name, text) => {
+    if (name !== own) guard(name, argument);
+    add(name, text);
+  };
+
 const isStyled = ({ style, explode, allowReserved }: JsonObject): boolean =>
   style !== undefined || explode !== undefined || allowReserved !== undefined;
 
@@ -61,14 +76,30 @@ function formEncoding(written: JsonObject, value: Json): Encoding {
 
 const percentEncode = (bytes: Buffer): string => bytes.toString('hex').toUpperCase().replaceAll(/../g, '%$&');
 
-function encodeForm({ encodings, files, mediaType }: Body, fields: readonly Field[]): Payload {
+function encodeForm(
+  { encodings, uploads, mediaType }: Body,
+  fields: readonly Field[],
+  guard: Guard,
+): Payload {
   const pairs: string[] = [];
   const add = (name: string, value: string): void => void pairs.push(`${escapeAll(name)}=${value}`);
-  for (const [name, value, argument] of fields) {
+  for (const field of fields) {
+    const [name, value, argument] = field;
     if (!isDefined(value)) continue;
-    if (files?.has(name))
-      for (const file of [value].flat()) add(name, percentEncode(decodeFile(file, argument).bytes));
-    else addPairs(name, value, formEncoding(asObject(ownValue(encodings, name)), value), add);
+    const upload = uploadAt(uploads, name);
+    if (upload) {
+      for (const item of [value].flat().filter(isDefined))
+        add(
+          name,
+          isEncoded(upload, item) ? percentEncode(decodeFile(item, argument).bytes) : escapeAll(textOf(item)),
+        );
+    } else
+      addPairs(
+        name,
+        value,
+        formEncoding(asObject(ownValue(encodings, name)), value),
+        guarded(field, guard, add),
+      );
   }
   return { contentType: mediaType, data: pairs.join('&') };
 }
@@ -82,7 +113,11 @@ function extensionOf(mediaType: string): string {
   return subtype === 'plain' ? '.txt' : /^[a-z\d]{2,4}$/.test(subtype) ? `.${subtype}` : '';
 }
 
-function encodeMultipart({ encodings, files, mediaType }: Body, fields: readonly Field[]): Payload {
+function encodeMultipart(
+  { encodings, uploads, mediaType }: Body,
+  fields: readonly Field[],
+  guard: Guard,
+): Payload {
   const boundary = `pegboard-${crypto.randomUUID()}`;
   const chunks: (string | Buffer)[] = [];
   function add(name: string, content: string | Buffer, type?: string, fileName?: string): void {
@@ -91,18 +126,22 @@ function encodeMultipart({ encodings, files, mediaType }: Body, fields: readonly
     chunks.push(`--${boundary}\r\nContent-Disposition: ${disposition}\r\n${typeLine}\r\n`, content, '\r\n');
   }
 
-  for (const [name, value, argument] of fields) {
+  for (const field of fields) {
+    const [name, value, argument] = field;
     if (!isDefined(value)) continue;
     const written = asObject(ownValue(encodings, name));
     const declared = declaredType(written);
     const items = isList(value) ? value.filter(isDefined) : [value];
-    if (files?.has(name)) {
+    const upload = uploadAt(uploads, name);
+    if (upload) {
       for (const item of items) {
-        const file = decodeFile(item, argument);
-        const type = file.mediaType ?? declared ?? BYTES;
-        add(name, file.bytes, type, file.fileName || name + extensionOf(type));
+        const file = isEncoded(upload, item) ? decodeFile(item, argument) : undefined;
+        const type = file?.mediaType ?? declared ?? upload.mediaType ?? BYTES;
+        if (!file && upload.given === 'either') add(name, textOf(item));
+        else add(name, file?.bytes ?? textOf(item), type, file?.fileName || name + extensionOf(type));
       }
-    } else if (isStyled(written)) addPairs(name, value, encodingOf(written, 'form'), add, verbatim);
+    } else if (isStyled(written))
+      addPairs(name, value, encodingOf(written, 'form'), guarded(field, guard, add), verbatim);
     else if (declared !== undefined && isJsonType(declared)) add(name, inMedia(value, declared), declared);
     else for (const item of items) add(name, textOf(item), typeof item === 'object' ? JSON_TYPE : declared);
   }
@@ -112,18 +151,31 @@ function encodeMultipart({ encodings, files, mediaType }: Body, fields: readonly
 }
 
 /** A body that is made of fields. */
-export function encodeFields(body: Body, fields: readonly Field[]): Payload {
-  if (body.kind === 'form') return encodeForm(body, fields);
-  if (body.kind === 'multipart') return encodeMultipart(body, fields);
+export function encodeFields(body: Body, fields: readonly Field[], guard: Guard): Payload {
+  if (body.kind === 'form') return encodeForm(body, fields, guard);
+  if (body.kind === 'multipart') return encodeMultipart(body, fields, guard);
   const members = fields.map(([name, value]) => `${JSON.stringify(name)}:${stringifyJson(value)}`);
   return { contentType: body.mediaType, data: `{${members.join()}}` };
 }
 
 /** A body that is one argument. */
-export function encodeWhole(body: Body, value: Json, argument: string): Payload | undefined {
+export function encodeWhole(body: Body, value: Json, argument: string, guard: Guard): Payload | undefined {
   const { kind, mediaType: contentType } = body;
   if (kind === 'json') return { contentType, data: stringifyJson(value) };
   if (value === null) return undefined;
+  if (kind !== 'multipart' && contentType === MULTIPART) {
+    // The document names no part, and no server can read multipart without one.
+    const others: Upload = {
+      given: kind === 'bytes' ? 'bytes' : 'text',
+      mediaType: undefined,
+      schema: undefined,
+    };
+    return encodeMultipart(
+      { ...body, uploads: { named: new Map(), others } },
+      [['file', value, argument]],
+      guard,
+    );
+  }
   if (kind === 'text') return { contentType, data: textOf(value) };
   if (kind === 'bytes') {
     const { bytes, mediaType = BYTES } = decodeFile(value, argument);
@@ -135,5 +187,5 @@ export function encodeWhole(body: Body, value: Json, argument: string): Payload 
     member ?? null,
     `${argument}.${name}`,
   ]);
-  return encodeFields(body, fields);
+  return encodeFields(body, fields, guard);
 }

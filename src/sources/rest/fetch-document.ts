@@ -1,5 +1,5 @@
 import { exchange, redirectOf, targetOf, USER_AGENT } from '../../io/http.ts';
-import { parseData } from '../../io/parse.ts';
+import { parseDocument } from '../../io/parse.ts';
 import { decodeText, tooLarge } from '../../io/read-text.ts';
 import type { Credentials } from '../../model/credentials.ts';
 import { LoadError, loadError, messageOf } from '../../model/diagnostic.ts';
@@ -62,7 +62,7 @@ export async function fetchDocument(
         );
       if (isCut) throw tooLarge(file);
       return {
-        data: parseData(decodeText(body, file), file),
+        data: parseDocument(decodeText(body, file), file),
         url: shownUrl(request.origin + request.path),
         bytes: body.length,
       };

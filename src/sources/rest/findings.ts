@@ -1,7 +1,8 @@
 import { type Code, type Diagnostic, loadError, within } from '../../model/diagnostic.ts';
 import { didYouMean } from '../../model/nearest.ts';
+import { innerFields } from '../../openapi/body.ts';
 import type { Operation } from '../../openapi/model.ts';
-import { readOperations } from '../../openapi/operations.ts';
+import { readOperations, type Skipped } from '../../openapi/operations.ts';
 import { schemesOf } from '../../openapi/security.ts';
 import type { Api } from './api.ts';
 import { secretsByScheme } from './keys.ts';
@@ -52,9 +53,12 @@ function groupBy(
   return [...groups];
 }
 
-function strayFixed({ upstream, config }: Api, operations: readonly Operation[]): Diagnostic[] {
+function strayFixed({ document, upstream, config }: Api, operations: readonly Operation[]): Diagnostic[] {
   if (upstream.fixed.size === 0) return [];
-  const slots = operations.flatMap(slotsOf);
+  const slots = operations.flatMap((operation) => [
+    ...slotsOf(operation),
+    ...innerFields(document, operation.body),
+  ]);
   const used = new Set(slots.map((slot) => fixedNameOf(upstream, slot)));
   return [...upstream.fixed.keys()]
     .filter((name) => !used.has(name))
@@ -76,6 +80,14 @@ const warn = ({ config, file }: Api, code: Code, message: string, hint: string):
   hint,
   at: config.at ?? { file },
 });
+
+function noOperations(api: Api, operations: readonly Operation[]): Diagnostic[] {
+  if (operations.length > 0) return [];
+  const hint = 'Each tool comes from a method, such as get or post, under "paths".';
+  return [
+    warn(api, 'no-operations', `the document of the source "${api.config.id}" has no operations`, hint),
+  ];
+}
 
 function missingBase(api: Api, operations: readonly Operation[]): Diagnostic[] {
   const serverless = operations.filter((operation) => !api.baseOf(operation));
@@ -107,14 +119,20 @@ function missingCredentials(api: Api, operations: readonly Operation[]): Diagnos
 
 /** What the user should know about a source that works, at least in part. */
 export function findingsOf(api: Api): Diagnostic[] {
-  const { operations, skipped } = readOperations(api.document);
-  const skips = skipped.map(({ subject, keys, reason }): Diagnostic => ({
-    severity: 'warning',
-    code: 'skipped-operation',
-    message: `${subject} is skipped: ${reason}`,
-    subject,
-    at: { file: api.file, path: keys },
-  }));
-  const checks = [missingBase, foreignOrigins, missingCredentials, strayFixed];
+  const { operations, skipped, dropped } = readOperations(api.document);
+  const about =
+    (code: Code, verb: string) =>
+    ({ subject, keys, reason }: Skipped): Diagnostic => ({
+      severity: 'warning',
+      code,
+      message: `${subject} ${verb} ${reason}`,
+      subject,
+      at: { file: api.file, path: keys },
+    });
+  const skips = [
+    ...skipped.map(about('skipped-operation', 'is skipped:')),
+    ...dropped.map(about('skipped-parameter', 'goes without')),
+  ];
+  const checks = [noOperations, missingBase, foreignOrigins, missingCredentials, strayFixed];
   return [...skips, ...checks.flatMap((check) => check(api, operations))];
 }

@@ -1,6 +1,6 @@
 import { type HttpRequest, USER_AGENT } from '../../io/http.ts';
 import type { OutgoingHeaders } from '../../model/credentials.ts';
-import { isList, type Json, type JsonObject } from '../../model/json.ts';
+import { isList, isObject, type Json, type JsonObject } from '../../model/json.ts';
 import type { Body, Operation, Parameter, Slot } from '../../openapi/model.ts';
 import { HTTP_TOKEN, PLACEHOLDER } from '../../openapi/parameters.ts';
 import { ownValue } from '../../openapi/refs.ts';
@@ -8,9 +8,9 @@ import { acceptOf } from '../../openapi/responses.ts';
 import { quote } from '../validate-messages.ts';
 import type { Api } from './api.ts';
 import { BadArgument } from './bad-argument.ts';
-import { encodeFields, encodeWhole, type Field, type Payload } from './encode-body.ts';
+import { encodeFields, encodeWhole, type Field, type Guard, type Payload } from './encode-body.ts';
 import type { Key } from './keys.ts';
-import { type Binding, bindSlots, slotsOf } from './slots.ts';
+import { type Binding, bindSlots, fixedNameOf, fixedWithin, slotsOf } from './slots.ts';
 import { addPairs, escapeAll, escapeLiteral, inPath, isDefined, simple, verbatim } from './style.ts';
 
 /** A request as the arguments make it, before any credential. */
@@ -59,21 +59,43 @@ function compileTemplate(
   };
 }
 
-function compileBody(
-  body: Body,
-  bindings: readonly Binding[],
-  operation: Operation,
-  names: ReadonlyMap<Slot, string>,
-) {
+/** Many servers read `a[]` as `a`, and take a name from the query and the body alike. */
+const guardOf =
+  (pinned: ReadonlySet<string>): Guard =>
+  (name, argument) => {
+    if (pinned.size > 0 && (pinned.has(name) || pinned.has(name.split('[', 1)[0]!)))
+      throw new BadArgument(
+        argument,
+        name === argument ? 'is not a known argument' : `must not set ${quote(name)}`,
+      );
+  };
+
+/** The names that `fixed` sets in an operation, wherever they go. */
+const fixedNamesOf = (api: Api, operation: Operation): string[] =>
+  [...slotsOf(operation), ...fixedWithin(api, operation)]
+    .filter((slot) => slot.in !== 'body' && fixedNameOf(api.upstream, slot) !== undefined)
+    .map(({ name }) => name);
+
+function compileBody(api: Api, operation: Operation, body: Body, names: ReadonlyMap<Slot, string>) {
+  const bindings = bindSlots(api, body.slots, names);
   const whole = body.slots[0]?.in === 'body' ? bindings[0] : undefined;
   const argumentNames = new Set(names.values());
-  const fieldNames = new Set(body.slots.map(({ name }) => name));
+  const takenNames = new Set([...body.slots, ...names.keys()].map(({ name }) => name));
   const isAlwaysSent = body.required && operation.method !== 'GET' && operation.method !== 'HEAD';
+  const guard = guardOf(new Set(fixedNamesOf(api, operation)));
+  const within = Object.fromEntries(
+    bindSlots(api, fixedWithin(api, operation), names).map(({ slot, fixed }) => [slot.name, fixed]),
+  );
 
   return (args: JsonObject): Payload | undefined => {
     if (whole) {
-      const value = valueOf(whole, args);
-      return value === undefined ? undefined : encodeWhole(body, value, whole.argument ?? 'body');
+      const { argument } = whole;
+      let value = valueOf(whole, args);
+      if (argument !== undefined && isObject(value)) {
+        for (const name in value) guard(name, argument);
+        value = { ...value, ...within };
+      }
+      return value === undefined ? undefined : encodeWhole(body, value, argument ?? 'body', guard);
     }
     const fields: Field[] = [];
     let given: string | undefined;
@@ -88,12 +110,13 @@ function compileBody(
     for (const name of body.extra === undefined ? [] : Object.keys(args)) {
       if (argumentNames.has(name) || args[name] === undefined) continue;
       // Or it would replace a field that is fixed, or slip past the check of one that was renamed.
-      if (fieldNames.has(name)) throw new BadArgument(name, 'is not a known argument');
+      if (takenNames.has(name)) throw new BadArgument(name, 'is not a known argument');
+      guard(name, name);
       fields.push([name, args[name], name]);
       given ??= name;
     }
     if (missing && given !== undefined) throw refuse(missing, `is required once ${quote(given)} is given`);
-    return fields.length > 0 || isAlwaysSent ? encodeFields(body, fields) : undefined;
+    return fields.length > 0 || isAlwaysSent ? encodeFields(body, fields, guard) : undefined;
   };
 }
 
@@ -103,7 +126,7 @@ function addCookie(headers: Record<string, string>, cookie: string): void {
 
 /** Works out once what all requests of a tool share. The function that it gives throws a BadArgument. */
 export function compileRequest(
-  { document, upstream }: Api,
+  api: Api,
   operation: Operation,
   base: URL,
   keys: readonly Key[],
@@ -111,25 +134,28 @@ export function compileRequest(
 ): (args: JsonObject) => Draft {
   const { method, template, body } = operation;
   const { origin } = base;
-  const parameters = bindSlots(upstream, operation.parameters, names);
+  const parameters = bindSlots(api, operation.parameters, names);
   const ownPath = template.path.replace(/^(?!\/|$)/, '/');
   const path = compileTemplate(base.pathname.replace(/\/+$/, '') + ownPath || '/', parameters);
   const fixedPairs = [base.search.slice(1), ...template.query].filter(Boolean).join('&');
   const fixedQuery = compileTemplate(fixedPairs, parameters);
   const others = parameters.filter(({ slot }) => slot.in !== 'path');
-  const payloadOf = body && compileBody(body, bindSlots(upstream, body.slots, names), operation, names);
+  const payloadOf = body && compileBody(api, operation, body, names);
   const usual = {
     'user-agent': USER_AGENT,
-    accept: acceptOf(document, operation),
+    accept: acceptOf(api.document, operation),
     'accept-encoding': 'gzip, deflate, br',
   };
   // The keys of an object argument become names, and must not repeat one that the caller may not set.
-  const pinned = new Set([
-    ...new URLSearchParams(fixedPairs).keys(),
-    ...[...keys, ...slotsOf(operation).filter((slot) => slot.in !== 'field' && !names.has(slot))].map(
-      ({ name }) => name,
-    ),
-  ]);
+  const guard = guardOf(
+    new Set([
+      ...fixedNamesOf(api, operation),
+      ...new URLSearchParams(fixedPairs).keys(),
+      ...[...keys, ...slotsOf(operation).filter((slot) => slot.in !== 'field' && !names.has(slot))].map(
+        ({ name }) => name,
+      ),
+    ]),
+  );
 
   return (args) => {
     const headers: Record<string, string> = { ...usual };
@@ -148,8 +174,7 @@ export function compileRequest(
       } else if (slot.style === 'querystring') query += (query && '&') + simple(value, slot, escapeAll);
       else {
         addPairs(slot.name, value, slot, (name, text) => {
-          if (name !== slot.name && binding.argument !== undefined && pinned.has(name))
-            throw refuse(binding, `must not set ${quote(name)}`);
+          if (name !== slot.name && binding.argument !== undefined) guard(name, binding.argument);
           if (slot.in === 'query') query += `${query && '&'}${escapeAll(name)}=${text}`;
           else if (NOT_IN_HEADER.test(text) || text.includes(';'))
             throw refuse(binding, 'is sent as a cookie, so it must be one line with no ";"');

@@ -1,8 +1,14 @@
+import { parseJson } from '../../io/json.ts';
 import { memoize } from '../../io/lazy.ts';
-import type { Json, JsonObject } from '../../model/json.ts';
+import { isList, isObject, type Json, type JsonObject } from '../../model/json.ts';
 import type { RestUpstream } from '../../model/upstream.ts';
+import { innerFields } from '../../openapi/body.ts';
 import type { Operation, Slot } from '../../openapi/model.ts';
+import { ownValue } from '../../openapi/refs.ts';
+import { flattenLeniently, withBranches } from '../../openapi/schema/flatten.ts';
+import { typesOf } from '../../openapi/schema/keywords.ts';
 import { requirementOf, schemesOf } from '../../openapi/security.ts';
+import type { Api } from './api.ts';
 import { placedKey } from './keys.ts';
 
 /** An input and where its value comes from: an argument, or else the `fixed` setting. */
@@ -62,19 +68,51 @@ export function argumentSlots(
   return slots.every(isOpen) ? slots : slots.filter(isOpen);
 }
 
+/** The fields that `fixed` sets inside a body of one argument. */
+export const fixedWithin = ({ document, upstream: { fixed } }: Api, { body }: Operation): Slot[] =>
+  fixed.size === 0 ? [] : innerFields(document, body).filter(({ name }) => fixed.has(name));
+
+/** A variable is always text, and so is a number such as 1.10. Where the schema takes no text, it is read as JSON. */
+function typed(document: JsonObject, value: Json, schema: Json | undefined): Json {
+  const choices = withBranches(document, flattenLeniently(document, schema).core);
+  const inner = (pick: (choice: JsonObject) => Json | undefined) => choices.map(pick).find(isObject);
+  if (isList(value))
+    return value.map((item) =>
+      typed(
+        document,
+        item,
+        inner(({ items }) => items),
+      ),
+    );
+  if (isObject(value)) {
+    const schemaOf = (key: string) =>
+      inner(({ properties, additionalProperties }) => ownValue(properties, key) ?? additionalProperties);
+    return Object.fromEntries(
+      Object.entries(value).map(([key, member]) => [key, member && typed(document, member, schemaOf(key))]),
+    );
+  }
+  const types = choices.flatMap(typesOf);
+  if (typeof value !== 'string' || types.length === 0 || types.includes('string')) return value;
+  try {
+    return parseJson(value);
+  } catch {
+    return /^[-+]?\d*\.?\d+$/.test(value) ? Number(value) : value;
+  }
+}
+
 /** The inputs that get a value, in the order given. */
 export function bindSlots<S extends Slot>(
-  upstream: RestUpstream,
+  { document, upstream }: Api,
   slots: readonly S[],
   names: ReadonlyMap<Slot, string>,
 ): Binding<S>[] {
-  return slots.flatMap((slot) => {
+  return slots.flatMap((slot): Binding<S>[] => {
     const fixedName = fixedNameOf(upstream, slot);
-    const binding = {
-      slot,
-      argument: names.get(slot),
-      fixed: fixedName === undefined ? undefined : upstream.fixed.get(fixedName),
-    };
-    return binding.argument === undefined && fixedName === undefined ? [] : [binding];
+    const argument = names.get(slot);
+    if (fixedName === undefined) return argument === undefined ? [] : [{ slot, argument }];
+    const value = upstream.fixed.get(fixedName)!;
+    // Outside the body all is text, so the spelling stays.
+    const isInBody = slot.in === 'field' || slot.in === 'body';
+    return [{ slot, argument, fixed: isInBody ? typed(document, value, slot.schema) : value }];
   });
 }
