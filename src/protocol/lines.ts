@@ -1,6 +1,6 @@
 import type { Readable, Writable } from 'node:stream';
 import { MAX_MESSAGE_BYTES } from '../model/limits.ts';
-import type { Wire } from './message.ts';
+import { type Wire, writeParts } from './wire.ts';
 
 const NEWLINE = 0x0a;
 const RETURN = 0x0d;
@@ -71,7 +71,7 @@ export function createLineWriter(output: Writable): LineWriter {
       setImmediate(flush);
     }
     if (typeof message === 'string') output.write(`${message}\n`);
-    else for (const part of [...message, '\n']) output.write(part);
+    else writeParts(output, [...message, '\n']);
   }
 
   return { write, flush };

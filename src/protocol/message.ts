@@ -2,6 +2,7 @@ import { isTooDeep, parseJson, stringifyJson } from '../io/json.ts';
 import { isObject, type Json, type JsonObject } from '../model/json.ts';
 import { MAX_DEPTH } from '../model/limits.ts';
 import { INVALID_REQUEST, PARSE_ERROR, RpcError } from '../model/rpc-error.ts';
+import type { Wire } from './wire.ts';
 
 export type Id = string | number | bigint;
 export type ErrorObject = { code: number; message: string; data?: Json };
@@ -13,8 +14,7 @@ export type Response =
   | { id?: Id | null; method?: undefined; result?: undefined; error: ErrorObject };
 export type Message = Request | Notification | Response;
 
-/** A written message. It is in parts where most of it was serialised earlier. */
-export type Wire = string | readonly (string | Buffer)[];
+export type { Wire };
 
 export const isId = (id: Json | undefined): id is Id =>
   typeof id === 'string' || Number.isInteger(id) || typeof id === 'bigint';

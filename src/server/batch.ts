@@ -3,6 +3,7 @@ import { INVALID_REQUEST, RpcError } from '../model/rpc-error.ts';
 import { BATCH_VERSION } from '../protocol/codec.ts';
 import { asMessage, idOf, type Wire } from '../protocol/message.ts';
 import { claimedVersion } from '../protocol/modern.ts';
+import type { Part } from '../protocol/wire.ts';
 import { asRpcError, type Channel, refuse } from './channel.ts';
 import { dispatch } from './dispatch.ts';
 import { MAX_BATCH } from './limits.ts';
@@ -16,7 +17,7 @@ export const noBatches = (): RpcError =>
 
 /** A channel that `count` messages share. Their answers leave as one list. */
 function gather(channel: Channel, count: number): Channel {
-  const parts: (string | Buffer)[] = [];
+  const parts: Part[] = [];
   let left = count;
   return {
     get canStream() {

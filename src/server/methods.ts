@@ -4,6 +4,7 @@ import { INVALID_PARAMS, RpcError } from '../model/rpc-error.ts';
 import { errorResult } from '../model/tool.ts';
 import { type Codec, IMPLEMENTATION, LOG_LEVELS, VERSIONS } from '../protocol/codec.ts';
 import { verifyParameterHeaders } from '../protocol/headers.ts';
+import { writeToolResult } from '../protocol/long-result.ts';
 import { type Wire, writeResult, writeSplicedResult } from '../protocol/message.ts';
 import type { Exchange } from './exchange.ts';
 import { listenForChanges } from './listen-request.ts';
@@ -51,7 +52,7 @@ async function callTool(call: Exchange): Promise<Wire> {
     const outcome = await supplyInput(result, call, () => proxy.callTool(name, args, call));
     result = outcome instanceof RpcError ? errorResult(outcome.message) : outcome;
   }
-  return writeResult(call.id, call.codec.writeToolResult(result, findTool));
+  return writeToolResult(call.id, call.codec.writeToolResult(result, findTool));
 }
 
 /** A request that goes to a source, with the params that `read` takes from it. */

@@ -1,6 +1,8 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import type { Wire } from '../protocol/message.ts';
+import { atEndOfTurn } from '../io/end-of-turn.ts';
+import { type Part, sizeOf, type Wire, writeParts } from '../protocol/wire.ts';
 import type { Channel } from './channel.ts';
+import { gzip, takesGzip } from './gzip.ts';
 import { HEARTBEAT_MS, MAX_BACKLOG_BYTES, SMALL_BYTES, TRANSIT_MS } from './limits.ts';
 import type { Traffic } from './traffic.ts';
 
@@ -12,16 +14,14 @@ const STREAM_HEADERS = {
 
 const TAKES_STREAM = /text\/event-stream|(?:\*|text)\/\*/i;
 
-/** Measuring a long text and then sending it would scan it twice and copy it twice. Room that is not written to costs nothing. */
-function encode(text: string): Buffer {
-  const room = Buffer.allocUnsafe(3 * text.length);
-  return room.subarray(0, room.write(text));
-}
+const sharedSizeOf = (parts: readonly Part[]): number =>
+  parts.reduce((sum, part) => sum + (Buffer.isBuffer(part) ? part.length : 0), 0);
 
-const sizeOf = (body: Wire | Buffer): number =>
-  typeof body === 'string' || Buffer.isBuffer(body)
-    ? Buffer.byteLength(body)
-    : body.reduce((sum, part) => sum + sizeOf(part), 0);
+/** Only what is compressed once for all clients is worth compressing. */
+function isMostlyShared(parts: readonly Part[]): boolean {
+  const shared = sharedSizeOf(parts);
+  return shared > SMALL_BYTES && sizeOf(parts) - shared < SMALL_BYTES;
+}
 
 /** The response to one HTTP request: JSON in one write, or an event stream from the first message before the answer. */
 export class Reply implements Channel {
@@ -74,13 +74,16 @@ export class Reply implements Channel {
     } else if (this.isStreaming) {
       this.finish(['event: message\ndata: ', answer, '\n\n'].flat());
     } else {
-      const body = typeof answer === 'string' && answer.length > SMALL_BYTES ? encode(answer) : answer;
-      const own: OutgoingHttpHeaders = {
-        'content-type': 'application/json',
-        'content-length': sizeOf(body),
-      };
+      let body = typeof answer === 'string' ? [answer] : answer;
+      const isZipped = isMostlyShared(body) && takesGzip(response.req.headers['accept-encoding']);
+      if (isZipped) body = gzip(body);
+      const size = sizeOf(body);
+      const own: OutgoingHttpHeaders = { 'content-type': 'application/json', 'content-length': size };
+      if (isZipped) own['content-encoding'] = 'gzip';
       response.writeHead(status ?? 200, headers ? { ...headers, ...own } : own);
-      this.finish(body);
+      // Waking the reader costs more than a short write itself, and writes that go together wake it once.
+      if (size > SMALL_BYTES) this.finish(body);
+      else atEndOfTurn(() => this.finish(body));
     }
   }
 
@@ -109,19 +112,16 @@ export class Reply implements Channel {
     this.traffic.setHeld(this, response.writableLength > SMALL_BYTES ? response.writableLength : 0);
   }
 
-  private finish(body: Wire | Buffer): void {
+  private finish(body: readonly Part[]): void {
     const { response } = this;
-    let shared = 0;
-    if (typeof body === 'string' || Buffer.isBuffer(body)) response.end(body);
-    else {
-      // Node joins the writes of one tick by itself. With `cork`, Node 24 ends a chunked body before its last parts.
-      for (const part of body) {
-        response.write(part);
-        if (typeof part !== 'string') shared += part.length;
-      }
-      response.end();
-    }
-    const held = response.writableLength - shared;
+    const { socket } = response.req;
+    if (socket.destroyed) return;
+    // `end(body)` would add an empty write. With `response.cork`, Node 24 ends a chunked body before its last parts.
+    socket.cork();
+    writeParts(response, body);
+    socket.uncork();
+    response.end();
+    const held = response.writableLength - sharedSizeOf(body);
     if (held > SMALL_BYTES) this.traffic.setHeld(this, held);
   }
 

@@ -5,6 +5,7 @@ import { lazy } from '../../io/lazy.ts';
 import { isObject, type Json, type JsonObject } from '../../model/json.ts';
 import type { Content, ToolResult } from '../../model/tool.ts';
 import { BYTES, essenceOf, isBytesType, isTextType } from '../../openapi/media.ts';
+import { keepSpelling } from '../../protocol/long-result.ts';
 import type * as Http from 'node:http';
 
 const http = lazy<typeof Http>('node:http');
@@ -33,25 +34,41 @@ function decodeAs(charset: string, body: Buffer, isCut: boolean): string | undef
   }
 }
 
+const UTF_16_MARKS = new Map([
+  ['fffe', 'utf-16le'],
+  ['feff', 'utf-16be'],
+]);
+
+/** A control character that text does not have. Escape starts the colours of a log. */
+const isControl = (byte: number): boolean => byte < 0x09 || (byte > 0x0d && byte < 0x20 && byte !== 0x1b);
+
 /** The body as text, unless it is bytes. */
 function textOf({ body, status, isCut }: HttpReply, contentType: string): string | undefined {
-  if (contentType !== 'application/json') {
-    const charset = /;\s*charset="?([\w:-]+)/i.exec(contentType)?.[1];
+  const isValid = isUtf8(isCut ? body.subarray(0, body.findLastIndex((byte) => byte < 0x80) + 1) : body);
+  if (contentType !== 'application/json' || !isValid) {
     if (!isTextType(contentType)) {
       // An error is worth reading whatever it is called, and so is a type that we do not know.
-      const mayBeText = (status >= 400 || !isBytesType(contentType)) && !body.includes(0);
-      if (
-        !mayBeText ||
-        !isUtf8(isCut ? body.subarray(0, body.findLastIndex((byte) => byte < 0x80) + 1) : body)
-      )
-        return undefined;
+      const mayBeText = status >= 400 || !isBytesType(contentType);
+      if (!mayBeText || !isValid || body.some(isControl)) return undefined;
     }
-    const decoded =
-      charset === undefined || /^utf-?8$/i.test(charset) ? undefined : decodeAs(charset, body, isCut);
+    const charset = /;\s*charset="?([\w:-]+)/i.exec(contentType)?.[1];
+    const isNamedUtf8 = /^utf-?8$/i.test(charset ?? '');
+    const decoded = charset === undefined || isNamedUtf8 ? undefined : decodeAs(charset, body, isCut);
     if (decoded !== undefined) return decoded;
+    if (!isValid && !isNamedUtf8) {
+      // Windows-1252 has a character for every byte, so none is lost.
+      const guess = UTF_16_MARKS.get(body.toString('hex', 0, 2));
+      return guess || !body.includes(0) ? decodeAs(guess ?? 'windows-1252', body, isCut) : undefined;
+    }
   }
   const text = isCut ? wholeCharacters(body) : body.toString();
   return text.charCodeAt(0) === 0xfeff ? text.slice(1) : text;
+}
+
+/** Headers are read byte by byte, but servers write UTF-8 in them. */
+function readable(header: string): string {
+  const bytes = Buffer.from(header, 'latin1');
+  return isUtf8(bytes) ? bytes.toString() : header;
 }
 
 function bytesBlock(body: Buffer, contentType: string, { source, mask }: Reading): Content {
@@ -104,15 +121,16 @@ export function resultOf(reply: HttpReply, reading: Reading): ToolResult {
 
   let followUp = '';
   for (const [name, key] of FOLLOW_UP) {
-    if (headers[key] !== undefined) followUp += `${followUp && '\n'}${name}: ${headerOf(headers, key)}`;
+    const value = headerOf(headers, key);
+    if (value !== undefined) followUp += `${followUp && '\n'}${name}: ${readable(value)}`;
   }
   if (followUp) content.push(textBlock(mask(followUp)));
   return isError ? { content, isError, _meta: meta } : { content, _meta: meta };
 }
 
-function parsed(text: string | undefined): Json | undefined {
+function parsed(text: string): Json | undefined {
   try {
-    const value = parseJson(text ?? '');
+    const value = parseJson(text);
     return isTooDeep(value) ? undefined : value;
   } catch {
     return undefined;
@@ -128,12 +146,16 @@ export function withStructure(
 ): ToolResult {
   if (result.isError) return result;
   if (status >= 300) return { ...result, isError: true };
-  const value = body.length === 0 && !isWrapped ? {} : parsed(result.content![0]!.text);
+  const json = body.length === 0 && !isWrapped ? '{}' : (result.content![0]!.text ?? '');
+  const value = parsed(json);
   const structuredContent = isWrapped && value !== undefined ? { result: value } : value;
   const problems = isObject(structuredContent)
     ? check(structuredContent)
     : [value === undefined ? 'It is not whole JSON.' : 'It is not an object.'];
-  if (problems.length === 0) return { ...result, structuredContent };
+  if (problems.length === 0) {
+    keepSpelling(structuredContent as JsonObject, isWrapped ? `{"result":${json}}` : json);
+    return { ...result, structuredContent };
+  }
   const notice = `The request itself succeeded (${statusLine(status)}), but its reply does not fit the output schema. ${problems.join(' ')}`;
   return { ...result, content: [...result.content!, textBlock(notice)], isError: true };
 }
