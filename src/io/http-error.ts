@@ -27,6 +27,7 @@ const REASONS: readonly [RegExp, string][] = [
     'a header or URL cannot be sent over HTTP',
   ],
   [/^(?:Z_|ERR__?ERROR_)/, 'the reply could not be decompressed'],
+  [/^STACKED_ENCODINGS$/, 'the reply is compressed more than once'],
   [/^(?:HPE_|HTTPParserError)/, 'the reply is not valid HTTP'],
 ];
 

@@ -25,7 +25,9 @@ export interface ReplyListener {
 
 type Controller = Undici.Dispatcher.DispatchController;
 
-const undici = lazy<typeof Undici>('undici');
+// undici's index would load a second copy of itself, Node's own, and replace the dispatcher of the global `fetch`.
+const agent = lazy<typeof Undici.Agent>('undici/lib/dispatcher/agent.js');
+const proxyAgent = lazy<typeof Undici.EnvHttpProxyAgent>('undici/lib/dispatcher/env-http-proxy-agent.js');
 const zlib = lazy<typeof Zlib>('node:zlib');
 
 const PROXY_VARIABLES = ['http_proxy', 'HTTP_PROXY', 'https_proxy', 'HTTPS_PROXY'];
@@ -34,24 +36,28 @@ const dispatcher = once((): ((request: HttpRequest, transfer: Transfer) => void)
   // Deadlines are the caller's. Idle sockets are unreferenced, so they keep no process alive.
   const options = { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: 65_536, proxyTunnel: false };
   if (!PROXY_VARIABLES.some((name) => process.env[name])) {
-    const direct = new (undici().Agent)(options);
+    const direct = new (agent())(options);
     return (request, transfer) => direct.dispatch(request, transfer);
   }
   // This one parses a URL for every request, and writes `host` into the headers that it is given.
-  const proxied = new (undici().EnvHttpProxyAgent)(options);
+  const proxied = new (proxyAgent())(options);
   return (request, transfer) => proxied.dispatch({ ...request, headers: { ...request.headers } }, transfer);
 });
 
 const IDEMPOTENT = new Set(['GET', 'HEAD', 'OPTIONS', 'TRACE', 'QUERY', 'PUT', 'DELETE']);
 const LOST = new Set(['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE']);
 
-function createDecoder(encoding: string, firstByte: number): Transform | undefined {
-  if (encoding === 'gzip' || encoding === 'x-gzip') return zlib().createGunzip();
-  if (encoding === 'br') return zlib().createBrotliDecompress();
-  if (encoding !== 'deflate') return undefined;
+const DECODERS = new Map<string, (firstByte: number) => Transform>([
+  ['gzip', () => zlib().createGunzip()],
+  ['x-gzip', () => zlib().createGunzip()],
+  ['br', () => zlib().createBrotliDecompress()],
   // RFC 9110, 8.4.1.2: some servers leave out the zlib wrapper.
-  return (firstByte & 0x0f) === 8 ? zlib().createInflate() : zlib().createInflateRaw();
-}
+  ['deflate', (firstByte) => ((firstByte & 0x0f) === 8 ? zlib().createInflate() : zlib().createInflateRaw())],
+]);
+
+/** Those of a Content-Encoding that compress. Servers also put `identity`, `none` and charsets there. */
+const compressionsOf = (header: string): string[] =>
+  (header.toLowerCase().match(/[\w-]+/g) ?? []).filter((name) => DECODERS.has(name));
 
 /** One request and its reply, from dispatch to the last byte. */
 export class Transfer implements Undici.Dispatcher.DispatchHandler {
@@ -120,15 +126,17 @@ export class Transfer implements Undici.Dispatcher.DispatchHandler {
   onResponseStart(_: Controller, status: number, headers: IncomingHeaders): void {
     this.#isAnswered = true;
     if (status < 200) return;
-    this.#encoding = headers['content-encoding']?.toString().trim().toLowerCase();
+    this.#encoding = headers['content-encoding']?.toString();
     this.#listener.onHead(status, headers);
   }
 
   onResponseData(controller: Controller, chunk: Buffer): void {
     if (this.#isOver || chunk.length === 0) return;
     if (this.#encoding !== undefined) {
-      this.#decoder = createDecoder(this.#encoding, chunk[0]!)
-        ?.on('data', (bytes: Buffer) => this.#isOver || this.#listener.onData(bytes))
+      const [name = '', second] = compressionsOf(this.#encoding);
+      if (second) return this.#fail(Object.assign(new Error(), { code: 'STACKED_ENCODINGS' }));
+      this.#decoder = DECODERS.get(name)?.(chunk[0]!)
+        .on('data', (bytes: Buffer) => this.#isOver || this.#listener.onData(bytes))
         .on('drain', () => controller.resume())
         .on('end', () => this.#end())
         .on('error', (error) => this.#fail(error));

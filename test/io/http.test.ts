@@ -13,6 +13,7 @@ test.each([
   ['gzip', gzipSync],
   ['deflate', deflateSync],
   ['deflate', deflateRawSync],
+  ['identity, GZIP', gzipSync],
   ['br', brotliCompressSync],
 ])('a reply in %s is decompressed', async (encoding, compress) => {
   const bytes = randomBytes(200_000);
@@ -21,6 +22,13 @@ test.each([
   );
   for (const _ of ['fresh', 'reused']) expect((await send(url)).body.equals(bytes)).toBe(true);
   expect((await send(url, 'HEAD')).body).toHaveLength(0);
+});
+
+test('a reply that is compressed twice is an error, not garbage', async () => {
+  const { url } = await startUpstream((_, response) =>
+    response.setHeader('content-encoding', 'gzip, br').end(brotliCompressSync(gzipSync('text'))),
+  );
+  await expect(send(url)).rejects.toThrow('compressed more than once');
 });
 
 test('a broken or short reply is an error, not a part of one', async () => {

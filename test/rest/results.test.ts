@@ -14,6 +14,12 @@ const resultOf = async (answer, settings = {}) => (await open(GET, { answer, ...
 test.each([
   ['application/json', '{ "a":  1.10 }', { type: 'text', text: '{ "a":  1.10 }' }],
   ['text/plain; charset=iso-8859-1', Buffer.from('é', 'latin1'), { type: 'text', text: 'é' }],
+  ['text/csv', Buffer.from('\ufeffa,é', 'utf16le'), { type: 'text', text: 'a,é' }],
+  ['text/csv', Buffer.from('\ufeffa,é', 'utf16le').swap16(), { type: 'text', text: 'a,é' }],
+  ['application/xml', Buffer.from('<a>é</a>', 'latin1'), { type: 'text', text: '<a>é</a>' }],
+  ['application/json', Buffer.from('"é"', 'latin1'), { type: 'text', text: '"é"' }],
+  ['text/plain', Buffer.from([0xe9, 0]), { type: 'resource', resource: { blob: '6QA=' } }],
+  ['application/x-protobuf', '\x08\x01\x12\x02hi', { type: 'resource', resource: { blob: 'CAESAmhp' } }],
   [undefined, 'no type', { type: 'text', text: 'no type' }],
   ['application/vnd.github.diff', '+a', { type: 'text', text: '+a' }],
   ['audio/wav', 'RIFF', { type: 'audio', data: 'UklGRg==', mimeType: 'audio/wav' }],
@@ -37,6 +43,22 @@ test('an error has its status, its words and the headers needed to go on', async
     'HTTP 429 Too Many Requests\nslow down',
     'Link: <a>, <b>\nRetry-After: 7',
   ]);
+});
+
+test('a Location in UTF-8 is shown as it was meant', async () => {
+  const location = Buffer.from('/é').toString('latin1');
+  const result = await resultOf(replying(201, { location }, Buffer.alloc(0)));
+  expect(result.content[1].text).toBe('Location: /é');
+});
+
+test.each([
+  [{}, false],
+  [{ content: { 'text/plain': { schema: STRING } } }, false],
+  [{ content: { 'application/json': { schema: object({}) } } }, true],
+])('with a 202 of %j beside a 200, having an output schema is %s', async (accepted, hasSchema) => {
+  const responses = { 200: { content: { 'application/json': { schema: object({}) } } }, 202: accepted };
+  const { tools } = await open(documentOf({ responses }), { outputSchemas: true });
+  expect('outputSchema' in tools[0]).toBe(hasSchema);
 });
 
 test('text is cut at a character after decompression, and cut bytes are an error', async () => {

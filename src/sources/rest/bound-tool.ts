@@ -1,9 +1,10 @@
 import { once } from '../../io/lazy.ts';
 import type { Call } from '../../model/call.ts';
-import type { JsonObject } from '../../model/json.ts';
+import { asObject, type JsonObject } from '../../model/json.ts';
 import type { Argument, BoundTool } from '../../model/source.ts';
 import { errorResult, textResult, type Tool, type ToolResult } from '../../model/tool.ts';
 import { descriptionOf, hintsOf } from '../../openapi/describe.ts';
+import { essenceOf, isJsonType } from '../../openapi/media.ts';
 import type { Operation, Slot } from '../../openapi/model.ts';
 import { objectAt } from '../../openapi/refs.ts';
 import { outputOf } from '../../openapi/responses.ts';
@@ -16,6 +17,17 @@ import { compileRequest, type Draft } from './request.ts';
 import { resultOf, withStructure } from './result.ts';
 import { failureOf, preview, send } from './send.ts';
 
+/** A tool with an outputSchema must fill it on every success, which a 204 or a bare 202 cannot. */
+function alwaysGivesJson(document: JsonObject, { raw }: Operation): boolean {
+  return Object.entries(objectAt(document, raw['responses'])).every(([status, response]) => {
+    if (!status.startsWith('2')) return true;
+    const { content, schema } = objectAt(document, response);
+    const types = Object.keys(asObject(content));
+    const hasJson = types.some((type) => isJsonType(type) || essenceOf(type) === '*/*');
+    return status !== '204' && (hasJson || schema !== undefined);
+  });
+}
+
 /** Nothing is built here until the tool is listed or called. */
 export function bindTool(
   api: Api,
@@ -27,10 +39,10 @@ export function bindTool(
   const names = (): Map<Slot, string> => new Map(slots.map((slot, index) => [slot, args[index]!.name]));
   const inputSchema = once(() => inputSchemaOf(api, operation, slots, args));
   const published = once(() => {
-    // A tool with an outputSchema must fill it on every success, which a 204 cannot.
-    const mayBeEmpty = '204' in objectAt(document, operation.raw['responses']);
     const output =
-      upstream.outputSchemas && !mayBeEmpty && outputOf(document, operation, upstream.maxSchemaBytes);
+      upstream.outputSchemas &&
+      alwaysGivesJson(document, operation) &&
+      outputOf(document, operation, upstream.maxSchemaBytes);
     return output ? { ...output, check: once(() => createCheck(output.schema)) } : undefined;
   });
   const plan = once(() => {
