@@ -6,6 +6,7 @@ import { RpcError } from '../model/rpc-error.ts';
 import { printDiagnostics } from './print-diagnostics.ts';
 import { runProgram } from './program.ts';
 import { disarm, print, styleFor } from './style.ts';
+import { tuneEngine } from './tune-engine.ts';
 
 /** Tells of a user's mistake, and gives the exit code. Anything else is a defect, and keeps its stack trace. */
 async function explain(error: unknown): Promise<number> {
@@ -29,5 +30,6 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
+tuneEngine();
 const code = await runProgram(process.argv).catch(explain);
 process.exitCode ??= code;
