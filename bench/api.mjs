@@ -3,19 +3,19 @@
 export const TOOL = 'getorder';
 export const ORDER_ID = { type: 'integer', description: 'The number of the order.' };
 
-const line = (index) => ({
+const line = (index, words) => ({
   sku: `SKU-${1000 + index}`,
-  title: `Steel peg, size ${index}`,
+  title: `${words} ${index}`,
   quantity: (index % 9) + 1,
   price: 4.25 + index,
   inStock: index % 3 > 0,
 });
 
 /** Gives the function from an id to an order of about this many bytes, as JSON. */
-export function ordersOf(bytes) {
+export function ordersOf(bytes, isAscii = true) {
   const lines = [];
-  for (let size = 40; size < bytes; size += JSON.stringify(lines.at(-1)).length + 1)
-    lines.push(line(lines.length));
+  for (let size = 40; size < bytes; size += Buffer.byteLength(JSON.stringify(lines.at(-1))) + 1)
+    lines.push(line(lines.length, isAscii ? 'Steel peg, size' : '鋼のペグ, Größe'));
   const rest = JSON.stringify({ status: 'shipped', lines }).slice(1);
   return (id) => `{"id":${id},${rest}`;
 }
@@ -50,6 +50,13 @@ export const toolsOf = (count) =>
     description,
     inputSchema: { type: 'object', properties: { id: ORDER_ID }, required: ['id'] },
   }));
+
+/** The same tool as a POST, whose arguments are the fields of an order. */
+export function postingDocumentOf(origin) {
+  const requestBody = { required: true, content: { 'application/json': { schema: ORDER } } };
+  const post = { operationId: TOOL, requestBody, responses: { 200: { description: 'The order.' } } };
+  return { ...documentOf(0, origin), paths: { '/echo': { post } } };
+}
 
 export function documentOf(count, origin) {
   const schema = { $ref: '#/components/schemas/Order' };

@@ -9,7 +9,8 @@ const script = (path) => join(import.meta.dirname, path);
 const UPSTREAM = script('servers/upstream.mjs');
 const UNREACHED = 1_000_000_000;
 
-export const startUpstream = (bytes) => startServer((port) => [UPSTREAM, String(bytes), port]);
+export const startUpstream = (bytes, variant = '') =>
+  startServer((port) => [UPSTREAM, String(bytes), port, variant]);
 export const stdioUpstream = (bytes) => ({ command: process.execPath, args: [UPSTREAM, String(bytes)] });
 
 export function saved(name, data, folder = newFolder()) {
@@ -62,17 +63,19 @@ async function checkFeatures({ origin, logPath }, calls) {
   if (statSync(logPath).size < calls * 100) throw new Error('the call log is too short to hold every call');
 }
 
-export const pegboard = (source, options) =>
+/** `settings` replace those of the configuration. */
+export const pegboard = (source, options, settings) =>
   ['legacy', 'modern'].map((era) => ({
     name: `Pegboard, ${era} client`,
     isOurs: true,
     async start() {
       const key = randomBytes(24).toString('base64url');
-      const config = saved('pegboard.json', configOf(source, key));
+      const config = saved('pegboard.json', { ...configOf(source, key), ...settings });
       const server = await startServer((port) =>
         pegboardArgs(options, config, '--host', HOST, '--port', port),
       );
-      return { ...server, era, key, checkFeatures: (calls) => checkFeatures(server, calls) };
+      const isStructured = source.outputSchemas;
+      return { ...server, era, key, isStructured, checkFeatures: (calls) => checkFeatures(server, calls) };
     },
   }));
 
@@ -90,8 +93,15 @@ export const ivotoby = (document, origin) =>
   );
 
 export const sdkServer = (origin, tools, form) =>
-  peer('SDK server', (port) => [script('servers/sdk-rest.mjs'), port, origin, String(tools), form]);
+  peer(`SDK server, ${form}`, (port) => [script('servers/sdk-rest.mjs'), port, origin, String(tools), form], {
+    isStructured: form === 'structured',
+  });
 
+/** Neither Pegboard nor a peer: it is shown, and not judged. It has no sessions. */
+export const floor = (origin) => ({
+  ...peer('node:http and undici', (port) => [script('servers/floor.mjs'), port, origin], { era: 'modern' }),
+  isOurs: undefined,
+});
 export const sdkRelay = (upstream) =>
   peer('SDK relay', (port) => [script('servers/sdk-relay.mjs'), port, JSON.stringify(upstream)]);
 

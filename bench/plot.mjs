@@ -8,6 +8,7 @@ const STYLE = `
   text { font: 13px system-ui, sans-serif; fill: #1f2328 }
   .title { font-weight: 600 }
   .ours { fill: #0b7a75 }
+  .floor { fill: none; stroke: #a8b1ba }
   .peer { fill: #a8b1ba }`;
 
 const file = process.argv[2] ?? join(import.meta.dirname, '.results', 'results.json');
@@ -25,7 +26,7 @@ for (const { title, unit, contenders } of figures) {
     const width = Math.max(1, Math.round((value / longest) * BAR));
     shapes.push(
       text(LABEL, (y += LINE), name, ' text-anchor="end"'),
-      `<rect x="${LABEL + 8}" y="${y - 12}" width="${width}" height="14" class="${isOurs ? 'ours' : 'peer'}"/>`,
+      `<rect x="${LABEL + 8}" y="${y - 12}" width="${width}" height="14" class="${{ true: 'ours', false: 'peer' }[isOurs] ?? 'floor'}"/>`,
       text(LABEL + 14 + width, y, rounded(value)),
     );
   }

@@ -25,10 +25,10 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exi
 export const newFolder = () => mkdtempSync(join(scratch, 'run-'));
 
 /** Every process writes its stderr to a file, and sees none of this shell's settings. */
-export function start(args, { cwd = newFolder(), isStdio = false } = {}) {
+export function start(args, { cwd = newFolder(), isStdio = false, command = process.execPath } = {}) {
   const logPath = join(cwd, 'stderr.log');
   const log = openSync(logPath, 'w');
-  const child = spawn(process.execPath, args, {
+  const child = spawn(command, args, {
     cwd,
     env: { PATH: process.env.PATH, HOME: cwd, NODE_ENV: 'production' },
     stdio: isStdio ? ['pipe', 'pipe', log] : ['ignore', log, log],

@@ -27,13 +27,14 @@ export async function drive(server, act, { connections, seconds = Infinity, call
     // Many at a time, or a server would close the first as idle before the last is open.
     while (clients.length < connections) {
       const length = Math.min(OPENED_TOGETHER, connections - clients.length);
-      await Promise.all(Array.from({ length }, async () => clients.push(await openHttpClient(server))));
+      const open = () => openHttpClient({ ...server, key: server.nextKey?.() ?? server.key });
+      await Promise.all(Array.from({ length }, async () => clients.push(await open())));
     }
     const [began, cpuBefore] = [performance.now(), server.cpuMs()];
     let sent = 0;
     async function repeat(client) {
       for (let now = began; now - began < seconds * 1000 && sent < calls;) {
-        await act(client, ++sent);
+        await act(client, ++sent, server);
         const before = now;
         latencies.push((now = performance.now()) - before);
       }

@@ -1,5 +1,6 @@
 // One MCP client over Streamable HTTP, with its own connection and session and one request at a time.
 import { StringDecoder } from 'node:string_decoder';
+import { gunzipSync } from 'node:zlib';
 import { createParser } from 'eventsource-parser';
 import { HOST } from '../processes.mjs';
 import { openConnection } from './connection.mjs';
@@ -19,11 +20,15 @@ function answerIn(head, body) {
   return last;
 }
 
-/** `answersOnStream`: the server replies 202 to a call, and sends the result on the session's GET stream. */
-export async function openHttpClient({ port, era, key, answersOnStream }) {
+/**
+ * `answersOnStream`: the server replies 202 to a call, and sends the result on the session's GET stream.
+ * `encodings` is the Accept-Encoding, by default that of `fetch` and so of the official clients.
+ */
+export async function openHttpClient({ port, era, key, answersOnStream, encodings = 'gzip, deflate' }) {
   const connection = await openConnection(port);
   let headers = `host: ${HOST}:${port}\r\naccept: application/json, text/event-stream\r\n`;
   headers += `mcp-protocol-version: ${PROTOCOL[era]}\r\n${key ? `authorization: Bearer ${key}\r\n` : ''}`;
+  headers += `accept-encoding: ${encodings}\r\n`;
   let stream;
   let waiting;
 
@@ -35,7 +40,7 @@ export async function openHttpClient({ port, era, key, answersOnStream }) {
     );
     const body = pieces.length === 1 ? pieces[0] : Buffer.concat(pieces);
     if (head[9] !== '2') throw new Error(`${head.slice(0, 12)}: ${body.toString().slice(0, 300)}`);
-    return { head, body };
+    return { head, body: /^content-encoding: *gzip/im.test(head) ? gunzipSync(body) : body };
   }
 
   async function request(method, params) {

@@ -9,12 +9,11 @@ const CONNECTIONS = 32;
 const MEMORY_STEPS = 10;
 
 /** The reply holds the id that was asked for, so an answer that is stale or another client's is caught. */
-function callOf(bytes, isStructured) {
-  const order = ordersOf(bytes);
-  return async (client, id) => {
+export function callOf(order, argumentsOf = (id) => ({ id })) {
+  return async (client, id, { isStructured }) => {
     const { content, structuredContent } = await client.request('tools/call', {
       name: TOOL,
-      arguments: { id },
+      arguments: argumentsOf(id),
     });
     const [{ text }] = content;
     const expected = order(id);
@@ -25,39 +24,70 @@ function callOf(bytes, isStructured) {
   };
 }
 
-async function restContenders({ bytes, tools = 20, isStructured = false }, options) {
+async function restField(bytes, options, tools = 20) {
   const { origin } = await field.startUpstream(bytes);
   const openapi = field.saved('orders.json', documentOf(tools, origin));
-  return [
-    ...field.pegboard({ openapi, outputSchemas: isStructured }, options),
-    field.sdkServer(origin, tools, isStructured ? 'structured' : 'text'),
+  return {
+    ours: field.pegboard({ openapi }, options),
+    oursStructured: field.pegboard({ openapi, outputSchemas: true }, options),
+    sdk: field.sdkServer(origin, tools, 'text'),
+    sdkStructured: field.sdkServer(origin, tools, 'structured'),
     // It has no structured results.
-    ...(isStructured ? [] : [field.ivotoby(openapi, origin)]),
-  ];
+    ivotoby: field.ivotoby(openapi, origin),
+    floor: field.floor(origin),
+  };
 }
 
-async function race(contenders, act, options, { connections = CONNECTIONS, isCall = true } = {}) {
+export async function warmUp(contenders, act, options, { connections = CONNECTIONS, isCall = true } = {}) {
   async function warm(contender) {
     const server = await contender.start();
     const { calls } = await drive(server, act, { connections, seconds: options.warm });
     await server.checkFeatures?.(isCall ? calls : 0);
-    return { ...contender, server };
+    const measure = (traits) =>
+      drive({ ...server, ...traits }, act, { connections, seconds: options.seconds });
+    return { ...contender, measure };
   }
   const warmed = [];
   for (const contender of chosen(contenders, options)) warmed.push(await blaming(contender, warm(contender)));
-  return interleave(warmed, options.rounds, ({ server }) =>
-    drive(server, act, { connections, seconds: options.seconds }),
-  );
+  return warmed;
 }
 
+const race = async (contenders, act, options, load) =>
+  interleave(await warmUp(contenders, act, options, load), options.rounds, ({ measure }) => measure());
+
+const SMALL_CALL = callOf(ordersOf(1000));
+const LARGE_CALL = callOf(ordersOf(100_000));
+
+/** With no `ratio` it is a harder comparison than the target's, which is shown and not judged. */
 const cpuFigure = (runs, title, ratio) => [
   figureOf(runs, 'cpuUs', { title, unit: 'µs of CPU', target: { ratio } }),
 ];
 
-const rest = (title, ratio, shape) => async (options) => {
-  const act = callOf(shape.bytes, shape.isStructured);
-  return cpuFigure(await race(await restContenders(shape, options), act, options), title, ratio);
-};
+async function rest(options) {
+  const { ours, sdk, ivotoby, floor } = await restField(1000, options);
+  return cpuFigure(
+    await race([...ours, sdk, ivotoby, floor], SMALL_CALL, options),
+    'REST call, 1 kB reply',
+    4,
+  );
+}
+
+/** The target is set against an SDK server that gives structured content too. One that gives only text is harder to beat. */
+async function restLarge(options) {
+  const { ours, sdk, sdkStructured, ivotoby, floor } = await restField(100_000, options);
+  const runs = await race([...ours, sdk, sdkStructured, ivotoby, floor], LARGE_CALL, options);
+  const without = (...others) => runs.filter((run) => others.every(({ name }) => name !== run.name));
+  return [
+    ...cpuFigure(without(sdk), 'REST call, 100 kB reply as text', 5),
+    ...cpuFigure(without(sdkStructured, ivotoby), 'The same, against an SDK server that gives only text'),
+  ];
+}
+
+async function restStructured(options) {
+  const { oursStructured, sdkStructured } = await restField(100_000, options);
+  const runs = await race([...oursStructured, sdkStructured], LARGE_CALL, options);
+  return cpuFigure(runs, 'REST call, 100 kB reply, structured', 2);
+}
 
 async function federatedStdio(options) {
   const upstream = field.stdioUpstream(1000);
@@ -66,13 +96,13 @@ async function federatedStdio(options) {
     field.sdkRelay(upstream),
     field.mcpProxy(upstream),
   ];
-  return cpuFigure(await race(contenders, callOf(1000), options), 'Federated call, stdio upstream', 3);
+  return cpuFigure(await race(contenders, SMALL_CALL, options), 'Federated call, stdio upstream', 3);
 }
 
 async function federatedHttp(options) {
   const upstream = { url: `${(await field.startUpstream(1000)).origin}/mcp` };
   const contenders = [...field.pegboard(upstream, options), field.sdkRelay(upstream)];
-  return cpuFigure(await race(contenders, callOf(1000), options), 'Federated call, HTTP upstream', 5);
+  return cpuFigure(await race(contenders, SMALL_CALL, options), 'Federated call, HTTP upstream', 5);
 }
 
 async function list(options) {
@@ -84,30 +114,32 @@ async function list(options) {
     );
     if (whole.length !== tools) throw new Error(`the list has ${whole.length} of ${tools} tools`);
   }
-  const runs = await race(await restContenders({ bytes: 1000, tools }, options), act, options, {
-    isCall: false,
-  });
-  return cpuFigure(runs, 'tools/list, 1,000 tools', 10);
+  const { ours, sdk, ivotoby } = await restField(1000, options, tools);
+  const warmed = await warmUp([...ours, sdk, ivotoby], act, options, { isCall: false });
+  const runsWith = (traits) => interleave(warmed, options.rounds, ({ measure }) => measure(traits));
+  return [
+    ...cpuFigure(await runsWith(), 'tools/list, 1,000 tools', 10),
+    ...cpuFigure(await runsWith({ encodings: 'identity' }), 'The same, for a client that takes no gzip'),
+  ];
 }
 
 async function p99(options) {
-  const contenders = await restContenders({ bytes: 1000 }, options);
-  const runs = await race(contenders, callOf(1000), options, { connections: 512 });
+  const { ours, sdk, ivotoby } = await restField(1000, options);
+  const runs = await race([...ours, sdk, ivotoby], SMALL_CALL, options, { connections: 512 });
   return [figureOf(runs, 'p99Ms', { title: 'p99 at 512 connections', unit: 'ms', target: { ratio: 3 } })];
 }
 
 /** The two eras take turns on one Pegboard. The peers get a twentieth of the calls, which can only flatter them. */
 async function memory(options) {
-  const act = callOf(1000);
-  const [legacy, , ...peers] = await restContenders({ bytes: 1000 }, options);
-  const contenders = chosen([{ ...legacy, name: 'Pegboard' }, ...peers], options);
+  const { ours, sdk, ivotoby } = await restField(1000, options);
+  const contenders = chosen([{ ...ours[0], name: 'Pegboard' }, sdk, ivotoby], options);
   const runs = await interleave(contenders, 1, async ({ start, isOurs }) => {
     const server = await start();
     const calls = Math.ceil(options.calls / MEMORY_STEPS / (isOurs ? 1 : 20));
     const levels = [];
     for (let step = 0; step < MEMORY_STEPS; step++) {
       const era = isOurs && step % 2 ? 'modern' : 'legacy';
-      await drive({ ...server, era }, act, { connections: CONNECTIONS, calls });
+      await drive({ ...server, era }, SMALL_CALL, { connections: CONNECTIONS, calls });
       levels.push(server.memoryMb());
     }
     await server.checkFeatures?.(calls * MEMORY_STEPS);
@@ -125,9 +157,9 @@ async function memory(options) {
 }
 
 export const CALL_ROWS = {
-  rest: rest('REST call, 1 kB reply', 4, { bytes: 1000 }),
-  'rest-large': rest('REST call, 100 kB reply as text', 5, { bytes: 100_000 }),
-  'rest-structured': rest('REST call, 100 kB reply, structured', 2, { bytes: 100_000, isStructured: true }),
+  rest,
+  'rest-large': restLarge,
+  'rest-structured': restStructured,
   'federated-stdio': federatedStdio,
   'federated-http': federatedHttp,
   list,

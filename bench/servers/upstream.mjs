@@ -1,11 +1,11 @@
-// The upstream of every row: `upstream.mjs BYTES [PORT]`. With a port it is a REST API and, at /mcp, an MCP server.
-// Without one it is an MCP server on stdio. It uses no SDK, so as to leave the processor to the contenders.
+// The upstream of every row: `upstream.mjs BYTES [PORT [non-ascii|sse]]`. With a port it is a REST API and, at /mcp, an
+// MCP server. Without one it is an MCP server on stdio. It uses no SDK, so as to leave the processor to the contenders.
 import { createServer } from 'node:http';
 import { createInterface } from 'node:readline';
 import { ordersOf, toolsOf } from '../api.mjs';
 
-const [bytes, port] = process.argv.slice(2).map(Number);
-const order = ordersOf(bytes);
+const [bytes, port, variant] = process.argv.slice(2);
+const order = ordersOf(Number(bytes), variant !== 'non-ascii');
 
 const METHODS = new Map([
   [
@@ -30,20 +30,25 @@ function answer(text) {
 }
 
 function handle(request, response) {
-  const send = (text) =>
-    response.writeHead(200, { 'content-type': 'application/json', 'content-length': text.length }).end(text);
+  const send = (text, type = 'application/json') =>
+    response.writeHead(200, { 'content-type': type, 'content-length': Buffer.byteLength(text) }).end(text);
   if (request.url.startsWith('/orders/')) return send(order(request.url.slice('/orders/'.length)));
   if (request.method !== 'POST') return response.writeHead(405).end();
   let body = '';
   request.on('data', (chunk) => (body += chunk));
   return request.on('end', () => {
-    const text = answer(body);
-    return text ? send(text) : response.writeHead(202).end();
+    const text = request.url === '/echo' ? body : answer(body);
+    if (!text) return response.writeHead(202).end();
+    return variant === 'sse' ? send(`event: message\ndata: ${text}\n\n`, 'text/event-stream') : send(text);
   });
 }
 
 if (port) {
-  createServer({ keepAliveTimeout: 600_000 }, handle).listen({ port, host: '127.0.0.1', backlog: 2048 });
+  createServer({ keepAliveTimeout: 600_000 }, handle).listen({
+    port: Number(port),
+    host: '127.0.0.1',
+    backlog: 2048,
+  });
 } else {
   createInterface({ input: process.stdin }).on('line', (line) => {
     const text = answer(line);
