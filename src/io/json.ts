@@ -86,6 +86,21 @@ export function stringifyJson(value: unknown, indent?: number): string {
   }
 }
 
+/** Whether a JSON text nests deeper than the limit, found without parsing it. */
+export function opensTooMany(text: string): boolean {
+  let depth = 0;
+  let isInString = false;
+  for (let at = 0; at < text.length && depth <= MAX_DEPTH; at++) {
+    const char = text[at];
+    if (char === '\\') at++;
+    else if (char === '"') isInString = !isInString;
+    else if (isInString) continue;
+    else if (char === '[' || char === '{') depth++;
+    else if (char === ']' || char === '}') depth--;
+  }
+  return depth > MAX_DEPTH;
+}
+
 /** Whether a value nests deeper than the limit, past which walking it could exhaust the stack. */
 export function isTooDeep(value: Json | undefined, room = MAX_DEPTH): boolean {
   if (typeof value !== 'object' || value === null) return false;

@@ -2,7 +2,7 @@ import type * as Jsonc from 'jsonc-parser';
 import { LoadError, loadError, messageOf } from '../model/diagnostic.ts';
 import type { Json } from '../model/json.ts';
 import { MAX_DEPTH } from '../model/limits.ts';
-import { isTooDeep, parseJson } from './json.ts';
+import { isTooDeep, opensTooMany, parseJson } from './json.ts';
 import { lazy } from './lazy.ts';
 import { type DialectOf, parseYaml } from './yaml.ts';
 
@@ -37,8 +37,21 @@ function parseLooseJson(text: string, file: string): Json {
   });
 }
 
+/** Parsing more than this many, one inside the other, takes long and much memory. Few real files have them at all. */
+const MANY_BRACKETS = 500_000;
+
+function hasManyBrackets(text: string): boolean {
+  let count = 0;
+  for (const bracket of '[{') {
+    for (let at = text.indexOf(bracket); at >= 0; at = text.indexOf(bracket, at + 1))
+      if (++count > MANY_BRACKETS) return true;
+  }
+  return false;
+}
+
 function parseAny(text: string, file: string, dialectOf: DialectOf): Json {
   if (!/^\s*(?:[{[]|\/[/*])/.test(text)) return parseYaml(text, file, dialectOf);
+  if (hasManyBrackets(text) && opensTooMany(text)) throw tooDeep(file);
   try {
     return parseJson(text);
   } catch {

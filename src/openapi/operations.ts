@@ -6,6 +6,7 @@ import { declaredParameters, type Drop, HTTP_TOKEN, readParameters } from './par
 import { follow, objectAt, Unreadable } from './refs.ts';
 
 const METHODS = ['get', 'put', 'post', 'delete', 'options', 'head', 'patch', 'trace'];
+const rankOf = (key: string): number => METHODS.indexOf(key.toLowerCase());
 
 /** An operation or a whole path that could not be understood, or a parameter that cannot be sent. */
 export interface Skipped {
@@ -19,8 +20,10 @@ type Entry = [method: string, keys: string[], operation: Json | undefined];
 /** The operations of a Path Item, in the order of naming. */
 function entriesOf(path: string, item: JsonObject): Entry[] {
   const entry = (key: string): Entry => [key.toUpperCase(), ['paths', path, key], item[key]];
-  const keys = Object.keys(item).filter((key) => item[key]);
-  const usual = METHODS.flatMap((method) => keys.filter((key) => key.toLowerCase() === method)).map(entry);
+  const usual = Object.keys(item)
+    .filter((key) => item[key] && rankOf(key) >= 0)
+    .sort((a, b) => rankOf(a) - rankOf(b))
+    .map(entry);
   if (!item['query'] && !item['additionalOperations']) return usual;
   const others = Object.entries(asObject(item['additionalOperations'])).map(([key, operation]): Entry => [
     key.toUpperCase(),

@@ -1,4 +1,4 @@
-import { isTooDeep, parseJson, stringifyJson } from '../io/json.ts';
+import { isTooDeep, opensTooMany, parseJson, stringifyJson } from '../io/json.ts';
 import { isObject, type Json, type JsonObject } from '../model/json.ts';
 import { MAX_DEPTH } from '../model/limits.ts';
 import { INVALID_REQUEST, PARSE_ERROR, RpcError } from '../model/rpc-error.ts';
@@ -27,20 +27,6 @@ const tooDeep = (): RpcError =>
 
 /** Beyond this length, parsing brackets upon brackets would take long and much memory, so they are counted first. */
 const LONG_TEXT = 256 * 1024;
-
-function opensTooMany(text: string): boolean {
-  let depth = 0;
-  let isInString = false;
-  for (let at = 0; at < text.length && depth <= MAX_DEPTH; at++) {
-    const char = text[at];
-    if (char === '\\') at++;
-    else if (char === '"') isInString = !isInString;
-    else if (isInString) continue;
-    else if (char === '[' || char === '{') depth++;
-    else if (char === ']' || char === '}') depth--;
-  }
-  return depth > MAX_DEPTH;
-}
 
 /** The JSON of one message or batch. The transport has checked its size. Throws an RpcError. */
 export function parseMessage(text: string): Json {

@@ -55,6 +55,7 @@ test.each([
   ['a.yaml', 'a: 1\n b: [', 'YAML is broken'],
   ['a.json', '{"a": }', 'JSON is broken'],
   ['a.json', '['.repeat(100_000) + ']'.repeat(100_000), 'nests deeper'],
+  ['a.json', '['.repeat(16_000_000), 'nests deeper'],
   ['a.json', '<!DOCTYPE html>', 'HTML page'],
   ['a.json', '```json\n{}\n```', 'code fence'],
 ])('bad input %# in %s is refused with its cause', (file, text, cause) => {

@@ -93,6 +93,7 @@ export async function bundle(
 
   async function add(name: string): Promise<void> {
     try {
+      if (!URL.canParse(name, root.href)) throw new Error('it is not a valid path or URL');
       const url = new URL(name, root);
       if (!loading.has(url.href)) loading.set(url.href, load(url));
       files.set(name, await loading.get(url.href)!);
