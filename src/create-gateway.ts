@@ -9,7 +9,7 @@ import type { JsonObject } from './model/json.ts';
 import type { ListenOptions } from './model/listen.ts';
 import { didYouMean } from './model/nearest.ts';
 import type { Proxy } from './model/proxy.ts';
-import type { Tool, ToolResult } from './model/tool.ts';
+import { errorResult, type Tool, type ToolResult } from './model/tool.ts';
 import type { EndpointOptions } from './server/http.ts';
 
 export interface Setup extends Omit<GatewaySetup, 'load'> {
@@ -132,7 +132,9 @@ export const ownerOf = (proxy: Proxy) => ({
     const abort = () => cancel(call);
     signal?.addEventListener('abort', abort);
     try {
-      return await proxy.callTool(name, args, call);
+      const result = await proxy.callTool(name, args, call);
+      const isQuestion = result['resultType'] === 'input_required';
+      return isQuestion ? errorResult('The tool asked for more input, which cannot be given here.') : result;
     } finally {
       signal?.removeEventListener('abort', abort);
       signal?.throwIfAborted();

@@ -27,10 +27,7 @@ export async function* runCalls(
 ): AsyncGenerator<AgentEvent, JsonObject[]> {
   async function run({ name, arguments: args }: ProposedCall): Promise<ToolResult> {
     try {
-      const result = await gateway.callTool(name, args, { signal });
-      return result.resultType === 'input_required'
-        ? errorResult('The tool asked for more input, which cannot be given here.')
-        : result;
+      return await gateway.callTool(name, args, { signal });
     } catch (error) {
       return errorResult(messageOf(error));
     }

@@ -1,12 +1,14 @@
 import type { Diagnostic } from '../model/diagnostic.ts';
 import type { CatalogSettings } from '../model/selection.ts';
-import { about, type Draft, duplicateName } from './draft.ts';
+import { about, type Draft, duplicateName, type Supply } from './draft.ts';
 import type { NameRecord, Records } from './lock.ts';
 import { groupBy } from '../model/group-by.ts';
 import { firstFree, hashOf, labelOf, prefixed, stemsFrom } from './spelling.ts';
 
 export interface Naming {
   readonly settings: CatalogSettings;
+  /** The sources that are down or disabled. Their names wait for them. */
+  readonly unheard: readonly Supply[];
   readonly records: Records;
   readonly owners: ReadonlyMap<string, Draft>;
 }
@@ -31,24 +33,50 @@ function couldHave(
   );
 }
 
-/** Gives each exposed tool its name across sources: the owner's word first, then the lock, then the order of sources. */
-export function assignNames(
-  drafts: readonly Draft[],
-  { settings, records, owners }: Naming,
-  diagnostics: Diagnostic[],
-): Map<Draft, string> {
-  const names = new Map<Draft, string>();
-  const holders = new Map<string, Draft | 'reserved'>();
-  const give = (draft: Draft, name: string) => names.set(draft, name) && holders.set(name, draft);
-  const isOpen = (draft: Draft) => draft.exposed && !names.has(draft);
-  const taken = { has: (name: string) => holders.has(name) || records.has(name) };
-  const exposed = drafts.filter(isOpen);
+/** The names given so far. */
+class Table {
+  readonly names = new Map<Draft, string>();
+  readonly holders = new Map<string, Draft | 'reserved'>();
+  readonly #records: Records;
+  readonly #promised: ReadonlySet<string | undefined>;
 
-  for (const name of settings.reserved) holders.set(name, 'reserved');
-  for (const draft of exposed) {
-    const { pinned, supply, tool, limit } = draft;
+  constructor({ settings, records, unheard }: Naming) {
+    for (const name of settings.reserved) this.holders.set(name, 'reserved');
+    this.#records = records;
+    this.#promised = new Set(
+      unheard.flatMap(({ selection }) => selection.primitives.map(({ name }) => name)),
+    );
+  }
+
+  /** Whether a newcomer must do without this name. */
+  has(name: string): boolean {
+    return this.holders.has(name) || this.#records.has(name) || this.#promised.has(name);
+  }
+
+  give(draft: Draft, name: string): void {
+    this.names.set(draft, name);
+    this.holders.set(name, draft);
+  }
+
+  firstFree({ supply, tool, limit }: Draft, stem: string): string {
+    return firstFree(stem, () => hashOf(supply.id, tool), limit, this);
+  }
+
+  unnamed(drafts: readonly Draft[]): Draft[] {
+    return drafts.filter((draft) => !this.names.has(draft));
+  }
+}
+
+function placePinned(
+  drafts: readonly Draft[],
+  table: Table,
+  { settings }: Naming,
+  diagnostics: Diagnostic[],
+): void {
+  for (const draft of drafts) {
+    const { pinned, supply } = draft;
     if (pinned === undefined) continue;
-    const holder = holders.get(pinned);
+    const holder = table.holders.get(pinned);
     // A host may both reserve a name and supply the tool. Collisions within a source are already reported.
     if (holder && (holder === 'reserved' ? !supply.isBuiltin : holder.supply !== supply)) {
       const found = duplicateName(
@@ -56,53 +84,63 @@ export function assignNames(
         holder === 'reserved' ? 'a reserved name' : fullLabel(holder),
         fullLabel(draft),
       );
-      const name = firstFree(
-        prefixed(supply.id, settings.separator, pinned),
-        () => hashOf(supply.id, tool),
-        limit,
-        taken,
-      );
+      const name = table.firstFree(draft, prefixed(supply.id, settings.separator, pinned));
       diagnostics.push(about(draft, found, true, { name }));
     }
-    give(draft, pinned);
+    table.give(draft, pinned);
   }
+}
 
+function placeRecorded(drafts: readonly Draft[], table: Table, { settings, records, owners }: Naming): void {
   const owned = groupBy(owners.keys(), (name) => owners.get(name));
   function keptName(draft: Draft): string | undefined {
-    const usable = owned
-      .get(draft)
-      ?.filter((name) => !holders.has(name) && couldHave(draft, name, records.get(name)!, settings));
+    const isUsable = (name: string) =>
+      !table.holders.has(name) && couldHave(draft, name, records.get(name)!, settings);
+    const usable = owned.get(draft)?.filter(isUsable);
     return usable?.find((name) => !records.get(name)!.retired) ?? usable?.[0];
   }
-  for (const draft of settings.prefix === 'always' ? [] : exposed.filter(isStrictId)) {
-    const isClaimed = records.get(draft.local)?.source === draft.supply.id && !holders.has(draft.local);
-    if (isClaimed && isOpen(draft) && keptName(draft) === undefined) give(draft, draft.local);
+  // In a strict source an operationId is the owner's word too, and takes its name from any other operation.
+  for (const draft of settings.prefix === 'always' ? [] : drafts.filter(isStrictId)) {
+    const isClaimed = records.get(draft.local)?.source === draft.supply.id && !table.holders.has(draft.local);
+    if (isClaimed && keptName(draft) === undefined) table.give(draft, draft.local);
   }
-  for (const draft of exposed.filter(isOpen)) {
+  for (const draft of table.unnamed(drafts)) {
     const name = keptName(draft);
-    if (name !== undefined) give(draft, name);
+    if (name !== undefined) table.give(draft, name);
   }
+}
 
-  for (const [{ id }, own] of groupBy(exposed.filter(isOpen), ({ supply }) => supply)) {
-    const wanted = ({ local }: Draft) =>
-      settings.prefix === 'always' ? prefixed(id, settings.separator, local) : local;
-    for (const draft of own) {
-      const name = wanted(draft);
-      if (!taken.has(name) && (name.length <= draft.limit || name === draft.tool.original)) give(draft, name);
-    }
-    for (const draft of own.filter(isOpen)) {
-      const holder = holders.get(draft.local);
-      const rival =
-        holder === 'reserved' ? undefined : (holder?.supply.id ?? records.get(draft.local)?.source);
-      const stem =
-        rival === id && settings.prefix !== 'always'
-          ? draft.stem
-          : prefixed(id, settings.separator, draft.local);
-      give(
-        draft,
-        firstFree(stem, () => hashOf(id, draft.tool), draft.limit, taken),
-      );
-    }
+/** One source's newcomers. Those whose own name is free go first, so that no prefix or hash takes it from them. */
+function placeNew(drafts: readonly Draft[], table: Table, { settings, records }: Naming): void {
+  const isAlways = settings.prefix === 'always';
+  // A tool made from a resource or a prompt yields by a prefix even to its own source, and so needs no hash.
+  const ownOf = ({ tool, stem, local, limit }: Draft) =>
+    tool.standsFor && stem.length <= limit ? stem : local;
+  const prefixedOf = (draft: Draft) => prefixed(draft.supply.id, settings.separator, ownOf(draft));
+  for (const draft of drafts) {
+    const name = isAlways ? prefixedOf(draft) : ownOf(draft);
+    if (!table.has(name) && (name.length <= draft.limit || name === draft.tool.original))
+      table.give(draft, name);
   }
-  return new Map(exposed.map((draft) => [draft, names.get(draft)!]));
+  for (const draft of table.unnamed(drafts)) {
+    const holder = table.holders.get(draft.local);
+    const rival = holder === 'reserved' ? undefined : (holder?.supply.id ?? records.get(draft.local)?.source);
+    const isWithinSource = rival === draft.supply.id && !isAlways && !draft.tool.standsFor;
+    table.give(draft, table.firstFree(draft, isWithinSource ? draft.stem : prefixedOf(draft)));
+  }
+}
+
+/** Gives each exposed tool its name across sources: the owner's word first, then the lock, then the order of sources. */
+export function assignNames(
+  drafts: readonly Draft[],
+  naming: Naming,
+  diagnostics: Diagnostic[],
+): Map<Draft, string> {
+  const table = new Table(naming);
+  const exposed = drafts.filter((draft) => draft.exposed);
+  placePinned(exposed, table, naming, diagnostics);
+  placeRecorded(table.unnamed(exposed), table, naming);
+  for (const own of groupBy(table.unnamed(exposed), ({ supply }) => supply).values())
+    placeNew(own, table, naming);
+  return new Map(exposed.map((draft) => [draft, table.names.get(draft)!]));
 }

@@ -1,17 +1,19 @@
-import type { Diagnostic } from '../model/diagnostic.ts';
+import { type Diagnostic, isBlocking } from '../model/diagnostic.ts';
 import type { Entry } from '../model/gateway.ts';
 import type { CatalogSettings } from '../model/selection.ts';
 import { assignNames } from './assign.ts';
 import { about, draftSource, type Supply } from './draft.ts';
 import { CatalogEntry } from './entry.ts';
 import type { Records } from './lock.ts';
-import { ownersOf } from './owners.ts';
+import { ownershipOf } from './owners.ts';
 import { type Difference, differencesOf, isApproved, movesOf, nextRecords, type Renewal } from './records.ts';
 
 export interface Catalog {
   /** Every tool of every source, exposed or not, in the order of the list. */
   readonly entries: readonly Entry[];
   readonly diagnostics: readonly Diagnostic[];
+  /** The new id of each source that has been renamed since the lock. */
+  readonly successors: ReadonlyMap<string, string>;
   differences(): Difference[];
   records(renewal: Renewal): Records;
 }
@@ -25,10 +27,13 @@ export function buildCatalog(
 ): Catalog {
   const diagnostics: Diagnostic[] = [];
   const drafts = supplies.flatMap((supply) => draftSource(supply, settings, diagnostics));
-  const naming = { settings, records, owners: ownersOf(records, supplies, drafts) };
+  const { owners, successors } = ownershipOf(records, supplies, drafts);
+  const naming = { settings, records, owners, unheard: supplies.filter(({ tools }) => !tools) };
   const names = assignNames(drafts, naming, diagnostics);
 
-  for (const { name, detail } of movesOf(names, naming)) {
+  // A catalog with a hard error is never served, so nothing in it has been moved or adjusted.
+  const isSound = !diagnostics.some(isBlocking);
+  for (const { name, detail } of isSound ? movesOf(names, naming) : []) {
     diagnostics.push({
       severity: 'warning',
       code: 'moved-name',
@@ -52,6 +57,7 @@ export function buildCatalog(
         }),
       );
     } else if (
+      isSound &&
       name !== (original ?? draft.stem) &&
       draft.pinned === undefined &&
       settings.prefix !== 'always'
@@ -64,7 +70,8 @@ export function buildCatalog(
   return {
     entries,
     diagnostics,
-    differences: () => differencesOf(names, naming, supplies),
+    successors,
+    differences: () => differencesOf(names, naming),
     records: (renewal) => nextRecords(names, naming, renewal),
   };
 }

@@ -13,6 +13,9 @@ export interface Candidate {
   readonly hints: Hints;
 }
 
+/** An API need not use them all, so a filter on one of these is no slip. */
+const METHODS = ['GET', 'PUT', 'POST', 'DELETE', 'OPTIONS', 'HEAD', 'PATCH', 'TRACE', 'QUERY'];
+
 const VALUES = {
   names: ({ tool, local, override }) =>
     [local, tool.original, override?.name].filter((name) => name !== undefined),
@@ -45,7 +48,7 @@ function matchesOf(
     const found = filter[key]!.flatMap((pattern) => {
       const matches = matcherOf(key, pattern);
       const hits = candidates.filter((candidate) => valuesOf(candidate).some(matches));
-      if (hits.length === 0 && key !== 'methods') {
+      if (hits.length === 0 && !(key === 'methods' && METHODS.includes(pattern))) {
         warn(
           `the ${key.slice(0, -1)} ${JSON.stringify(pattern)} matches no tool.${didYouMean(pattern, new Set(candidates.flatMap(valuesOf)))}`,
         );
@@ -69,6 +72,13 @@ export function exposureOf(
   const isClosed = hasAllowList(selection);
   const allowed = selection.marks?.allowed && new Set<string | undefined>(selection.marks.allowed);
   const hidden = new Set<string | undefined>(selection.marks?.hidden);
+  const ids = new Set(hidden.size > 0 ? candidates.flatMap(({ tool }) => tool.original ?? []) : []);
+  for (const id of selection.marks?.hidden ?? []) {
+    if (!ids.has(id))
+      warn(
+        `the API blocks the operation ${JSON.stringify(id)}, which it does not have.${didYouMean(id, ids)}`,
+      );
+  }
   return (candidate) =>
     (candidate.override?.allow ?? !isClosed) &&
     (allowed?.has(candidate.tool.original) ?? true) &&

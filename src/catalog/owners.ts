@@ -4,7 +4,7 @@ import { memoize } from '../io/lazy.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Draft, Supply } from './draft.ts';
 import type { NameRecord, Records } from './lock.ts';
-import { labelOf, prefixed } from './spelling.ts';
+import { labelOf } from './spelling.ts';
 import { selectorOf } from './overrides.ts';
 
 /** What a tool was made from, with the overrides that shape it. */
@@ -23,33 +23,44 @@ export const identityOf = ({
   operationId: tool.route && selectorOf(tool, supply.tools!).operationId,
 });
 
-/** Hands the records of sources that have left to the same tools elsewhere, so that renaming a source renames no tool. */
+export interface Ownership {
+  /** The present tool that each recorded name belongs to. A name whose owner is down or gone has none. */
+  readonly owners: Map<string, Draft>;
+  /** The new id of each source that has been renamed. */
+  readonly successors: Map<string, string>;
+}
+
+/**
+ * Hands the records of sources that have left to the same tools elsewhere, so that renaming a source renames no tool.
+ * Where identical tools leave it open who is who, nothing passes: a guess could send a call to the wrong system.
+ */
 function inherit(
   orphans: [string, NameRecord][],
   heirs: readonly Draft[],
-  isComplete: boolean,
-  owners: Map<string, Draft>,
+  { owners, successors }: Ownership,
 ): void {
-  const isPrefixed = ([name, { source, formerSource = source }]: [string, NameRecord]) =>
-    Number(name.startsWith(prefixed(formerSource, '', '')));
-  const byFingerprint = groupBy(heirs, fingerprintOf);
-  for (const [fingerprint, records] of groupBy(orphans, ([, record]) => record.fingerprint)) {
-    const takers = byFingerprint.get(fingerprint) ?? [];
-    // Among identical servers only their order tells who is who, and that needs all of them.
-    if (records.length > 1 && (!isComplete || takers.length !== records.length)) continue;
-    records.sort((a, b) => isPrefixed(a) - isPrefixed(b));
-    records.slice(0, takers.length).forEach(([name], index) => owners.set(name, takers[index]!));
+  const takersOf = groupBy(heirs, fingerprintOf);
+  const leftBehind = groupBy(orphans, ([, record]) => record.fingerprint);
+  for (const [fingerprint, [left, ...twins]] of leftBehind) {
+    const [taker, ...rivals] = takersOf.get(fingerprint) ?? [];
+    if (!taker || twins.length + rivals.length > 0) continue;
+    owners.set(left![0], taker);
+    successors.set(left![1].source, taker.supply.id);
+  }
+  for (const [name, { fingerprint, source }] of orphans) {
+    const taker = takersOf.get(fingerprint)?.find(({ supply }) => supply.id === successors.get(source));
+    if (taker && !owners.has(name)) owners.set(name, taker);
   }
 }
 
-/** The present tool that each recorded name belongs to. A name whose owner is down or gone has none. */
-export function ownersOf(
+export function ownershipOf(
   records: Records,
   supplies: readonly Supply[],
   drafts: readonly Draft[],
-): Map<string, Draft> {
+): Ownership {
   const owners = new Map<string, Draft>();
-  if (records.size === 0) return owners;
+  const ownership = { owners, successors: new Map<string, string>() };
+  if (records.size === 0) return ownership;
   const bySource = new Map(
     supplies.map(({ id }) => [
       id,
@@ -70,14 +81,11 @@ export function ownersOf(
     if (owner) owners.set(name, owner);
     else if (!source && !record.retired) orphans.push([name, record]);
   }
-  if (orphans.length > 0) {
-    const heirs = drafts.filter((draft) => draft.exposed && !settled.has(draft));
+  if (orphans.length > 0)
     inherit(
       orphans,
-      heirs,
-      supplies.every(({ tools }) => tools),
-      owners,
+      drafts.filter((draft) => draft.exposed && !settled.has(draft)),
+      ownership,
     );
-  }
-  return owners;
+  return ownership;
 }

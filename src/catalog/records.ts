@@ -1,6 +1,6 @@
 import { groupBy } from '../model/group-by.ts';
 import type { Naming } from './assign.ts';
-import type { Draft, Supply } from './draft.ts';
+import type { Draft } from './draft.ts';
 import type { NameRecord, Records } from './lock.ts';
 import { fingerprintOf, identityOf } from './owners.ts';
 
@@ -50,12 +50,12 @@ const contentOf = (draft: Draft) => ({
   optional: argumentsOf(draft, false),
 });
 
+const isUnheard = ({ source }: NameRecord, { unheard }: Naming): boolean =>
+  unheard.some(({ id }) => id === source);
+
 /** The records once these names are in use. Gives the same map if nothing changes. */
-export function nextRecords(
-  names: ReadonlyMap<Draft, string>,
-  { records, owners }: Naming,
-  renewal: Renewal,
-): Records {
+export function nextRecords(names: ReadonlyMap<Draft, string>, naming: Naming, renewal: Renewal): Records {
+  const { records, owners } = naming;
   const next = new Map(records);
   let isChanged = false;
   function put(name: string, record: NameRecord): void {
@@ -63,6 +63,7 @@ export function nextRecords(
     isChanged = true;
   }
   for (const [name, record] of records) {
+    if (isUnheard(record, naming)) continue;
     const owner = owners.get(name);
     const current = owner && names.get(owner);
     // A record follows its tool, so that a later operation cannot claim it by an id or a path left behind.
@@ -136,14 +137,9 @@ export function movesOf(
   ];
 }
 
-export function differencesOf(
-  names: ReadonlyMap<Draft, string>,
-  naming: Naming,
-  supplies: readonly Supply[],
-): Difference[] {
+export function differencesOf(names: ReadonlyMap<Draft, string>, naming: Naming): Difference[] {
   const { records, owners } = naming;
   const differences = movesOf(names, naming);
-  const unheard = new Set(supplies.filter(({ tools }) => !tools).map(({ id }) => id));
   const inUse = [...records.keys()].filter((name) => !records.get(name)!.retired);
   const owned = groupBy(inUse, (name) => owners.get(name));
   for (const [draft, name] of names) {
@@ -156,7 +152,7 @@ export function differencesOf(
   }
   for (const name of inUse) {
     const [owner, record] = [owners.get(name), records.get(name)!];
-    if (!(owner ? names.has(owner) : unheard.has(record.source)))
+    if (!(owner ? names.has(owner) : isUnheard(record, naming)))
       differences.push({ kind: 'removed', name, detail: originOf(record), breaksCallers: true });
   }
   return differences;

@@ -1,7 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
+import { once } from '../io/lazy.ts';
 import type { Subject } from '../model/call.ts';
 import { groupBy } from '../model/group-by.ts';
 import { asText, type JsonObject } from '../model/json.ts';
 import type { Offer } from '../model/source.ts';
+import type { ProxyLock } from './lock.ts';
 import { matchesTemplate } from './uri-template.ts';
 
 /** A resource or template. Its subject has the URI that clients use, and as `plainName` the upstream's own. */
@@ -24,7 +27,7 @@ export interface ResourceTable {
 
 const qualifier = (source: string): string => `pegboard://${encodeURIComponent(source)}/`;
 
-export const addressOf = (source: string, name: string, plainName = name): Address => ({
+const addressOf = (source: string, name: string, plainName = name): Address => ({
   source,
   subject: { kind: 'resources', name, plainName },
 });
@@ -32,16 +35,28 @@ export const addressOf = (source: string, name: string, plainName = name): Addre
 /** URIs stay as they are. Only a contested one is qualified with its source, for all but its keeper. */
 export function buildResourceTable(
   offers: ReadonlyMap<string, Offer | undefined>,
-  recorded: ReadonlyMap<string, string>,
+  lock: ProxyLock,
+  successors: ReadonlyMap<string, string>,
 ): ResourceTable {
-  const keepers = new Map(recorded);
+  const recorded = lock.resources;
+  const keepers = new Map([...recorded].map(([uri, source]) => [uri, successors.get(source) ?? source]));
+  // Uncontested URIs are not recorded, so it is by its names that a source is known to have been here first.
+  const known = once(
+    () =>
+      new Set(
+        [...lock.tools.values(), ...lock.prompts.values()].map(
+          ({ source }) => successors.get(source) ?? source,
+        ),
+      ),
+  );
   function gather(list: 'resources' | 'templates', key: string): Resource[] {
     const found = [...offers].flatMap(([source, offer]) =>
       (offer?.[list] ?? []).map((definition) => ({ source, definition, uri: asText(definition[key]) ?? '' })),
     );
-    for (const [uri, [first, ...rest]] of groupBy(found, ({ uri }) => uri)) {
-      if (!keepers.has(uri) && rest.some(({ source }) => source !== first!.source))
-        keepers.set(uri, first!.source);
+    for (const [uri, claims] of groupBy(found, ({ uri }) => uri)) {
+      const sources = [...new Set(claims.map(({ source }) => source))];
+      if (sources.length > 1 && !keepers.has(uri))
+        keepers.set(uri, sources.find((source) => known().has(source)) ?? sources[0]!);
     }
     return found.map(({ source, definition, uri }) => {
       const name = (keepers.get(uri) ?? source) === source ? uri : qualifier(source) + uri;
@@ -72,7 +87,9 @@ export function buildResourceTable(
       keepers.get(uri) ??
       templates.find(({ subject }) => matchesTemplate(subject.name, uri))?.source ??
       [...keepers].find(([contested]) => matchesTemplate(contested, uri))?.[1];
-    return (owner === undefined ? suppliers : [owner]).map((source) => addressOf(source, uri));
+    return (owner === undefined ? suppliers : offers.has(owner) ? [owner] : []).map((source) =>
+      addressOf(source, uri),
+    );
   }
-  return { resources, templates, keepers: keepers.size > recorded.size ? keepers : recorded, locate };
+  return { resources, templates, keepers: isDeepStrictEqual(keepers, recorded) ? recorded : keepers, locate };
 }

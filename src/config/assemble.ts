@@ -22,10 +22,12 @@ async function readSources(inputs: readonly Input[], { files, options }: Scope) 
   const sources: ReadSource[] = [...(project?.sources ?? [])];
   const diagnostics: Diagnostic[] = [];
   for (const input of inputs) {
-    if (input.kind === 'url') sources.push(readDocumentUrl(input.url));
-    else if (input.kind === 'document') sources.push(readBareDocument(input.file));
+    const add = (source: ReadSource) =>
+      sources.push({ ...source, input: input.kind === 'url' ? input.url : input.file.path });
+    if (input.kind === 'url') add(readDocumentUrl(input.url));
+    else if (input.kind === 'document') add(readBareDocument(input.file));
     else if (input.kind === 'clients')
-      sources.push(...(await import('./client-file.ts')).readClientFile(input.file, files));
+      (await import('./client-file.ts')).readClientFile(input.file, files).forEach(add);
     else if (input.kind === 'project' && project) {
       const message = 'this is a second Pegboard configuration, and there can be only one';
       diagnostics.push(error('duplicate-id', message, { file: input.file.path }));

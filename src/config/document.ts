@@ -12,6 +12,8 @@ import { error, type Outcome, quote } from './outcome.ts';
 /** A source as it was read. One that is disabled or skipped has neither a value nor an error. */
 export interface ReadSource extends Outcome<SourceConfig> {
   id: string;
+  /** The file or URL that it came from, unless that is the project's own. */
+  input?: string;
 }
 
 export const stemOf = (path: string): string => parse(path).name;

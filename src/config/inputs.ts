@@ -33,14 +33,16 @@ interface Scope {
   files: Files;
   /** The paths that changes add, replace or delete. */
   overlay: ReadonlyMap<string, string | undefined>;
-  /** What the files of folders held at earlier loads. Kept up to date here. */
-  served: Map<string, Kind>;
+  /** What each file held when it was last good. Kept up to date here. */
+  served: Map<string, FileInput>;
+  /** Whether an earlier load was sound, so that there is something to go on serving. */
+  isReload?: boolean;
 }
 
 /** Tells what each input is, and what each folder stands for. */
 export function gatherInputs(
   locations: readonly string[],
-  { files, overlay, served }: Scope,
+  { files, overlay, served, isReload }: Scope,
 ): { inputs: Input[]; diagnostics: Diagnostic[] } {
   const diagnostics: Diagnostic[] = [];
   const seen = new Set<string>();
@@ -72,13 +74,7 @@ export function gatherInputs(
     const input = open(path);
     const file = files.read(path);
     const { value, diagnostics: faults } = file.data();
-    const was = served.get(path);
-    if (was && faults.length === 0 && (!input || (isDefinition({ kind: was }) && !isDefinition(input)))) {
-      // A file that is being written is empty, or valid YAML that ends early. Its tools must not vanish meanwhile.
-      const hint = 'Finish it, or delete it to remove what it defined.';
-      diagnostics.push(error('unknown-input', 'this file no longer holds what it did', { file: path }, hint));
-      return [];
-    }
+    const was = served.has(path);
     if (input && (input.kind !== 'project' || isProjectName(path))) return [input];
     const isOtherYaml = /\.ya?ml$/i.test(path) && !MENTIONS_INPUT.test(file.text ?? '') && !was;
     if (isProjectName(path) || (faults.length > 0 && !isOtherYaml)) return refuse(path);
@@ -109,15 +105,37 @@ export function gatherInputs(
       const counts = !isConfigured || (kind !== 'document' && kind !== 'clients');
       if (!counts) diagnostics.push(...strayExtensions(data, file.path));
       if (!counts) served.delete(file.path);
-      else if (!file.confined) served.set(file.path, kind);
       return counts;
     });
+  }
+
+  /** A file that is being written is empty, or valid YAML that ends early. Its tools must not vanish meanwhile. */
+  function hasLostItsKind(path: string, { kind: was }: FileInput): boolean {
+    const input = open(path);
+    const isParsed = files.read(path).data().diagnostics.length === 0;
+    return isParsed && (!input || (isDefinition({ kind: was }) && !isDefinition(input)));
+  }
+
+  /** On a reload a broken file counts as its last good version, so that it holds up no other file's change. */
+  function orLastGood(path: string, fromDisk: (path: string) => FileInput[]): FileInput[] {
+    const last = served.get(path);
+    const before = diagnostics.length;
+    const isLost = last !== undefined && hasLostItsKind(path, last);
+    const hint = 'Finish it, or delete it to remove what it defined.';
+    if (isLost)
+      diagnostics.push(error('unknown-input', 'this file no longer holds what it did', { file: path }, hint));
+    const [input] = isLost ? [] : fromDisk(path);
+    if (input) served.set(path, input);
+    // Without pegboard.yaml nobody knows who may call, so there everything waits.
+    if (input || !isReload || last?.kind === 'project' || isProjectName(path)) return input ? [input] : [];
+    for (const fault of diagnostics.splice(before)) diagnostics.push({ ...fault, tolerated: true });
+    return last ? [last] : [];
   }
 
   function fromFile(path: string, fromDisk: (path: string) => FileInput[]): FileInput[] {
     if (seen.has(path)) return [];
     seen.add(path);
-    if (!overlay.has(path)) return fromDisk(path);
+    if (!overlay.has(path)) return orLastGood(path, fromDisk);
     return overlay.get(path) === undefined ? [] : fromChange(path);
   }
 

@@ -2,11 +2,10 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { digest } from '../io/digest.ts';
 import { stateFolder } from '../io/state-folder.ts';
 import type { Changes, Config } from '../model/config.ts';
-import { type Diagnostic, isError } from '../model/diagnostic.ts';
+import { type Diagnostic, isBlocking, isError } from '../model/diagnostic.ts';
 import { assemble } from './assemble.ts';
 import { createFileCache, isFolder } from './files.ts';
-import { gatherInputs, type Input, resolveInputs } from './inputs.ts';
-import type { Kind } from './kind.ts';
+import { type FileInput, gatherInputs, type Input, resolveInputs } from './inputs.ts';
 import { error, quote } from './outcome.ts';
 import { applyFlags, type ConfigRequest, UsageError } from './request.ts';
 
@@ -45,9 +44,10 @@ function overlayOf(changes: Changes, folder: string | undefined, diagnostics: Di
 export function createLoader(request: ConfigRequest): (changes?: Changes) => Promise<Config> {
   const openFiles = createFileCache();
   const locations = request.options ? [] : resolveInputs(request.inputs);
-  const served = new Map<string, Kind>();
+  const served = new Map<string, FileInput>();
   let folder: string | undefined;
   let hasLoaded = false;
+  let isReload = false;
 
   function withFlags(config: Config): Config {
     try {
@@ -64,7 +64,7 @@ export function createLoader(request: ConfigRequest): (changes?: Changes) => Pro
     const diagnostics: Diagnostic[] = [];
     const overlay = overlayOf(changes, folder, diagnostics);
     const files = openFiles(overlay);
-    const { inputs, diagnostics: unread } = gatherInputs(locations, { files, overlay, served });
+    const { inputs, diagnostics: unread } = gatherInputs(locations, { files, overlay, served, isReload });
     const parts = await assemble(inputs, { files, folder, options: request.options });
     const all = diagnostics.concat(unread, parts.diagnostics);
     const isEmpty = parts.proxies.length === 0 && parts.definitions.length === 0 && !all.some(isError);
@@ -79,6 +79,7 @@ export function createLoader(request: ConfigRequest): (changes?: Changes) => Pro
     const lockPath = lockPathOf(request, locations, inputs, folder);
     const config = withFlags({ ...parts, folder, lockPath, files: files.close(), diagnostics: all });
     hasLoaded = true;
+    isReload ||= !all.some((found) => isBlocking(found) && found.proxy === undefined);
     return config;
   };
 }

@@ -61,8 +61,13 @@ export function claimId(wanted: string, taken: Set<string>): string {
 
 function withOwnIds(sources: readonly ReadSource[], own: ReadonlySet<ReadSource>): ReadSource[] {
   const taken = new Set([...own].map(({ id }) => id));
+  // The lock goes by id, so the order of the inputs must not decide who gets a number.
+  const byInput = sources
+    .filter((source) => !own.has(source))
+    .sort(({ input: a = '' }, { input: b = '' }) => Number(a > b) - Number(a < b));
+  const ids = new Map(byInput.map((source) => [source, claimId(source.id, taken)]));
   return sources.map((source) => {
-    const id = own.has(source) ? source.id : claimId(source.id, taken);
+    const id = ids.get(source) ?? source.id;
     return id === source.id ? source : { ...source, id, value: source.value && { ...source.value, id } };
   });
 }
@@ -89,6 +94,7 @@ export function planProxies(
   const unused = new Set(sources);
   for (const { id, at, value, sources: listed, diagnostics } of plans) {
     const faults = [...diagnostics];
+    const absent: string[] = [];
     const members = [...new Set([...listed, ...(id === 'default' ? unplanned : [])])].flatMap((name) => {
       const source = byId.get(name);
       if (!source) {
@@ -100,12 +106,13 @@ export function planProxies(
       }
       unused.delete(source);
       faults.push(...source.diagnostics);
+      if (!source.value) absent.push(name);
       return source.value ?? [];
     });
     result.diagnostics.push(...forProxy(id, faults));
     if (!value || faults.some(isBlocking)) continue;
     const { settings, access } = value;
-    result.proxies.push({ id, at, path: endpointOf(id), sources: members, settings, access });
+    result.proxies.push({ id, at, path: endpointOf(id), sources: members, absent, settings, access });
   }
   for (const { id, value, diagnostics } of unused) {
     result.diagnostics.push(...idle(diagnostics, result.proxies.length > 0));

@@ -18,6 +18,13 @@ function allowsAll({ rights }: Caller, subjects: readonly Subject[]): boolean {
   return true;
 }
 
+/** Counts a call against its caller's limits, once. Throws or rejects with a Refusal. */
+export function admit(call: Call, method: string, subjects: readonly Subject[]): Promise<void> | undefined {
+  if (call.isAdmitted) return undefined;
+  call.isAdmitted = true;
+  return call.caller.admit(method, subjects, call.bytes ?? 0);
+}
+
 /** The shortest deadline that the proxy sets for any of the subjects. */
 export function limitTime(call: Call, door: Door, subjects: readonly Subject[]): void {
   for (const subject of subjects) {
@@ -70,8 +77,8 @@ async function answerHere(
   const own = isInner ? undefined : searchToolOf(snapshot, name);
   const outage = outageOf(snapshot, name, caller);
   if (!own && !isInner && !outage) throw new RpcError(INVALID_PARAMS, `Unknown tool: ${name.slice(0, 128)}`);
-  await caller.admit(METHOD, [], call.bytes ?? 0);
   if (!own) return outage ?? unknownTool(name, view);
+  await admit(call, METHOD, []);
   const fault = validatorOf(own)(args);
   return fault === undefined ? lookUp(name, args, view) : errorResult(fault);
 }
@@ -104,7 +111,7 @@ export async function callTool(
       const subjects = subjectsOf(route, args);
       if (subjects !== route.subjects && !allowsAll(caller, subjects))
         return errorResult('Resource not found.');
-      const admission = caller.admit(METHOD, subjects, call.bytes ?? 0);
+      const admission = admit(call, METHOD, subjects);
       if (admission) await admission;
       limitTime(call, door, subjects);
       result = await route.entry.bound.call(args, call);

@@ -102,7 +102,11 @@ export class RunningGateway implements Gateway {
   }
 
   isReady(): boolean {
-    return [...this.proxies.values()].every(({ isReady }) => isReady);
+    // Nodes share their upstreams, so one dead server must not take them all out of a load balancer.
+    const proxies = [...this.proxies.values()];
+    return (
+      this.#phase === 'running' && (proxies.length === 0 || proxies.some(({ hasSourceUp }) => hasSourceUp))
+    );
   }
 
   onCall(listener: (record: CallRecord) => void): () => void {
@@ -111,6 +115,8 @@ export class RunningGateway implements Gateway {
   }
 
   async reload(hasChanged = (_location: string) => true): Promise<Assessment> {
+    // The start is judged by the files as they were, so that a slip saved meanwhile does not end it.
+    if (this.#phase === 'starting') await this.started();
     await this.#inTurn(() => {
       this.#pool.expire(hasChanged);
       return this.#load();
@@ -238,20 +244,29 @@ export class RunningGateway implements Gateway {
   #install({ config, surveys, blocked, ready }: Assessment): void {
     this.config = config;
     for (const [id, proxy] of this.proxies) {
-      if (blocked.has(id)) proxy.guard(config);
+      if (blocked.has(id)) proxy.keep(config, surveys.get(id)?.config);
       else if (!surveys.has(id) || surveys.get(id)!.config.inactive) {
         this.proxies.delete(id);
         proxy.serve(undefined);
       }
     }
-    for (const [id, { config: own, sources }] of surveys) {
+    for (const [id, { config: own }] of surveys) {
       if (blocked.has(id) || own.inactive) continue;
-      const started = () => whenStarted(sources.values()).then(() => this.#settleSoon());
       if (this.proxies.has(id)) this.proxies.get(id)!.guard(config, own);
-      else this.proxies.set(id, new ServedProxy(own, config, this.#parts, started));
+      else this.proxies.set(id, new ServedProxy(own, config, this.#parts, () => this.#whenServed(id)));
     }
     for (const snapshot of ready) this.#swap(snapshot);
     this.#byPath = new Map([...this.proxies.values()].map((proxy) => [proxy.path, proxy]));
+  }
+
+  /** Waits out a new proxy's sources, also those that a reload has put in their place meanwhile. */
+  async #whenServed(id: string): Promise<void> {
+    const starting = () =>
+      [...(this.report.surveys.get(id)?.sources.values() ?? [])].filter(({ isStarting }) => isStarting);
+    do {
+      await whenStarted(starting());
+      await this.#settleSoon();
+    } while (starting().length > 0);
   }
 
   #swap(snapshot: Snapshot): void {

@@ -3,7 +3,7 @@ import type { Call, Caller } from '../model/call.ts';
 import { asList, asObject, asText, type JsonObject } from '../model/json.ts';
 import type { Door } from '../model/proxy.ts';
 import { INTERNAL_ERROR, INVALID_PARAMS, RESOURCE_NOT_FOUND, RpcError } from '../model/rpc-error.ts';
-import { limitTime } from './call-tool.ts';
+import { admit, limitTime } from './call-tool.ts';
 import type { Snapshot } from './snapshot.ts';
 
 const isDown = (source: string): RpcError =>
@@ -90,7 +90,7 @@ export async function relay(
   const addresses =
     key === 'name' ? [promptFor(snapshot, wanted, call.caller)] : addressesFor(snapshot, wanted, call.caller);
   const { source, subject } = addresses[0]!;
-  await call.caller.admit(method, [subject], call.bytes ?? 0);
+  await admit(call, method, [subject]);
   limitTime(call, door, [subject]);
   if (method === 'resources/read') return read(snapshot, addresses, params, call);
   const renamed = { ...target, [key]: subject.plainName };

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isGuarded } from '../model/access.ts';
 import type { Call, Caller } from '../model/call.ts';
 import type { Config, ProxyConfig } from '../model/config.ts';
 import type { JsonObject } from '../model/json.ts';
@@ -59,13 +60,21 @@ export class ServedProxy implements Proxy {
     return [...(this.snapshot?.offers.values() ?? [])].some((offer) => offer?.isPrivate);
   }
 
-  get isReady(): boolean {
-    const states = this.snapshot && [...this.snapshot.health.values()].map(({ state }) => state);
-    return states !== undefined && (states.length === 0 || states.includes('up'));
+  get hasSourceUp(): boolean {
+    const states = [...(this.snapshot?.health.values() ?? [])].map(({ state }) => state);
+    return this.snapshot !== undefined && (states.length === 0 || states.includes('up'));
   }
 
-  /** Takes on new access rules at once, even while the catalog has to stay as it is. */
-  guard(config: Config, proxy = this.#config): void {
+  /** For an edit that cannot be served: it may still lock the door or change the rules, but never leave it open. */
+  keep(config: Config, refused: ProxyConfig | undefined): void {
+    this.guard(
+      config,
+      refused && isGuarded(refused.access) ? { ...this.#config, access: refused.access } : this.#config,
+    );
+  }
+
+  /** Takes on new access rules at once, while new sources may still be starting. */
+  guard(config: Config, proxy: ProxyConfig): void {
     const isSame =
       config.keys === this.#callers.keys &&
       config.policies === this.#callers.policies &&

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { buildCatalog, type Catalog } from '../catalog/catalog.ts';
-import type { Supply } from '../catalog/draft.ts';
+import { duplicateName, type Supply } from '../catalog/draft.ts';
 import { expand } from '../catalog/entry.ts';
 import type { ProxyLock } from '../catalog/lock.ts';
 import type { Difference, Renewal } from '../catalog/records.ts';
@@ -66,7 +66,6 @@ export class Snapshot implements Survey {
     this.sources = sources;
     this.lock = lock;
     this.offers = new Map([...sources].map(([id, { source }]) => [id, source.offer]));
-    this.resources = buildResourceTable(this.offers, lock.resources);
 
     const definitions = new Map<SourceTool, JsonObject>();
     const prompts = this.#supplies('verbatim', (offer, source) =>
@@ -85,12 +84,15 @@ export class Snapshot implements Survey {
 
     const reserved = settings.search ? [...settings.reserved, ...SEARCH_TOOL_NAMES] : settings.reserved;
     this.#toolCatalog = buildCatalog(this.#toolSupplies(), { ...settings, reserved }, lock.tools, isFrozen);
+    const successors = new Map([...this.#promptCatalog.successors, ...this.#toolCatalog.successors]);
+    this.resources = buildResourceTable(this.offers, lock, successors);
     this.#routeTools();
     this.diagnostics = this.#diagnose().map((diagnostic) => ({ ...diagnostic, proxy: config.id }));
   }
 
   #supplies(naming: Selection['naming'], toolsOf: (offer: Offer, source: Source) => SourceTool[]): Supply[] {
-    return this.config.sources.map(({ id, at }) => {
+    const { sources, absent = [] } = this.config;
+    const supplies = sources.map(({ id, at }): Supply => {
       const offer = this.offers.get(id);
       return {
         id,
@@ -99,6 +101,7 @@ export class Snapshot implements Survey {
         tools: offer && toolsOf(offer, this.sources.get(id)!.source),
       };
     });
+    return supplies.concat(absent.map((id) => ({ id, selection: everything(naming), tools: undefined })));
   }
 
   #toolSupplies(): Supply[] {
@@ -147,10 +150,14 @@ export class Snapshot implements Survey {
   #diagnose(): Diagnostic[] {
     const { settings, at } = this.config;
     const message = `${this.tools.size} tools are more than some clients take (${MANY_TOOLS}).`;
+    const shadowing = this.entries.filter(
+      ({ source, name }) => settings.search && source === BUILTIN && SEARCH_TOOL_NAMES.includes(name),
+    );
     const isLarge = this.tools.size > MANY_TOOLS && !settings.search;
     return [
       ...[...this.offers.values()].flatMap((offer) => offer?.diagnostics ?? []),
       ...this.#toolCatalog.diagnostics,
+      ...shadowing.map(({ name }) => duplicateName(name, 'a tool of search mode', 'a built-in tool')),
       ...this.#promptCatalog.diagnostics.filter(({ severity }) => severity !== 'note'),
       ...(isLarge
         ? [
@@ -189,7 +196,7 @@ export class Snapshot implements Survey {
   records(renewal: Renewal): ProxyLock {
     if (renewal === 'record' && this.#recorded) return this.#recorded;
     const keepers = [...this.resources.keepers].filter(
-      ([, source]) => renewal !== 'prune' || this.sources.has(source),
+      ([, source]) => this.sources.has(source) || this.config.absent?.includes(source),
     );
     const resources = renewal === 'prune' ? new Map(keepers) : this.resources.keepers;
     const next = {

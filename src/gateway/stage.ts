@@ -44,7 +44,11 @@ export async function openStage(
     });
     return [proxy, sources];
   }
-  return { config, sources: new Map(await Promise.all(config.proxies.map(openAll))), diagnostics };
+  return {
+    config,
+    sources: new Map(await Promise.all(config.proxies.concat(config.siblings ?? []).map(openAll))),
+    diagnostics,
+  };
 }
 
 export const sourcesOf = (stage: Stage): SharedSource[] =>
@@ -91,11 +95,14 @@ function inOrderOfClaim(
 
 /** Works out every proxy's catalog, and which of them may be served. */
 export function assess(stage: Stage, { lock, lockFaults, isFrozen, earlier, served }: Grounds): Assessment {
-  const snapshots = [...stage.sources].map(([config, sources]) => {
+  const snapshotOf = (config: ProxyConfig): Snapshot => {
+    const sources = stage.sources.get(config)!;
     const ingredients = { config, sources, lock: lock.get(config.id) ?? NO_RECORDS, isFrozen };
     const known = earlier?.get(config.id);
     return known?.isMadeOf(ingredients) ? known : new Snapshot(ingredients);
-  });
+  };
+  const snapshots = stage.config.proxies.map(snapshotOf);
+  const siblings = stage.config.siblings?.map(snapshotOf) ?? [];
   const active = snapshots.filter(({ config }) => !config.inactive);
   const diagnostics = [
     ...stage.diagnostics,
@@ -103,7 +110,9 @@ export function assess(stage: Stage, { lock, lockFaults, isFrozen, earlier, serv
     ...snapshots.flatMap((snapshot) => [...outagesOf(snapshot), ...snapshot.diagnostics]),
   ];
   const blockedBy = () => new Set(diagnostics.filter(isBlocking).map(({ proxy }) => proxy));
-  diagnostics.push(...checkSharedNames(inOrderOfClaim(active, blockedBy(), served)));
+  const conflicts = checkSharedNames([...siblings, ...inOrderOfClaim(active, blockedBy(), served)]);
+  for (const conflict of conflicts)
+    if (!siblings.some(({ config }) => config.id === conflict.proxy)) diagnostics.push(conflict);
   const blocked = blockedBy();
   const isBroken = blocked.has(undefined);
   const ready = isBroken

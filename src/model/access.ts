@@ -93,3 +93,5 @@ export interface Access {
   /** Adds to the server's. */
   allowedOrigins?: readonly string[];
 }
+
+export const isGuarded = ({ keys, jwt }: Access): boolean => keys !== undefined || jwt !== undefined;

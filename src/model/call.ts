@@ -61,6 +61,8 @@ export interface Call {
   timeout?: number;
   /** Set by the source for the call log: the size of the upstream's reply. */
   replyBytes?: number;
+  /** Set by the gateway, so that its own retry after a question is not counted again. */
+  isAdmitted?: boolean;
   isCancelled?: boolean;
   /** Set by whoever waits on an upstream. An AbortSignal per call would cost a quarter of the call. */
   onCancel?: () => void;

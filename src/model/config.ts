@@ -23,6 +23,8 @@ export interface ProxyConfig {
   /** A Tyk proxy that is inactive or internal is checked but not served. */
   inactive?: boolean;
   sources: readonly SourceConfig[];
+  /** The ids of sources that are disabled or skipped. They keep their recorded names. */
+  absent?: readonly string[];
   settings: CatalogSettings;
   access: Access;
 }
@@ -53,6 +55,8 @@ export type Changes = ReadonlyMap<string, string | undefined>;
 export interface Config {
   /** A proxy that could not be read is missing here, and has an error that names it. */
   proxies: readonly ProxyConfig[];
+  /** Slices of the same API that `--proxy` leaves out. They are not served, but their names still count. */
+  siblings?: readonly ProxyConfig[];
   keys: readonly Key[];
   policies: readonly Policy[];
   definitions: readonly Definition[];

@@ -53,7 +53,7 @@ export interface Gateway {
   proxyAt(path: string): Proxy | undefined;
   /** What a proxy is serving now. */
   survey(id: string): Survey | undefined;
-  /** False while some proxy has all its sources down. */
+  /** False during the start, and while every source is down. */
   isReady(): boolean;
   reload(): Promise<Report>;
   /** What a load with these changes would give. Nothing is saved or served. */

@@ -41,12 +41,32 @@ describe('a name stays with its tool', () => {
     expect(after([one, two], [two]).names).toEqual(['two__x']);
   });
 
-  test('when identical servers are renamed, and ever after', () => {
+  test('when identical servers are renamed one at a time, and ever after', () => {
     const pair = (a, b) => [supplyOf(a, ['x']), supplyOf(b, ['x'])];
-    expect(after(pair('a', 'b'), pair('c', 'd'), pair('c', 'd'), pair('d', 'c')).names).toEqual([
+    expect(after(pair('a', 'b'), pair('c', 'b'), pair('c', 'd'), pair('d', 'c')).names).toEqual([
       'b__x',
       'x',
     ]);
+  });
+
+  test('when identical servers are renamed at once, so that neither may have it', () => {
+    const pair = (a, b) => [supplyOf(a, ['x']), supplyOf(b, ['x'])];
+    expect(after(pair('a', 'b'), pair('c', 'd')).names).toEqual(['c__x', 'd__x']);
+  });
+
+  test('when servers that share only some tools are renamed and swapped at once', () => {
+    const before = [supplyOf('a', ['x', 'read']), supplyOf('b', ['x', 'write'])];
+    expect(after(before, [supplyOf('d', ['x', 'write']), supplyOf('c', ['x', 'read'])]).names).toEqual([
+      'b__x',
+      'write',
+      'x',
+      'read',
+    ]);
+  });
+
+  test('when an override gave it, and its source is down before any lock', () => {
+    const primitives = [{ source: { tool: 'find' }, name: 'x' }];
+    expect(after([supplyOf('a', undefined, { primitives }), supplyOf('b', ['x'])]).names).toEqual(['b__x']);
   });
 
   test('when one of two renamed identical servers is down', () => {

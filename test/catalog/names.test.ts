@@ -182,6 +182,18 @@ describe('selection', () => {
     ]);
   });
 
+  test.each([
+    [{ exclude: { methods: ['POTS', 'PATCH'] } }, 'the method "POTS" matches no tool.'],
+    [
+      { marks: { hidden: ['lnes'] } },
+      'the API blocks the operation "lnes", which it does not have. Did you mean "lines"?',
+    ],
+  ])('so is the guard %j', (selection, message) => {
+    expect(one(tools, selection).diagnostics).toMatchObject([
+      { severity: 'warning', message: expect.stringContaining(message) },
+    ]);
+  });
+
   test('a shared operationId cannot carry allow, and two entries cannot select one operation', () => {
     const shared = [operation('GET /a', 'x'), operation('GET /b', 'x')];
     expect(messages(one(shared, { primitives: [{ source: { operationId: 'x' }, allow: false }] }))).toContain(

@@ -218,3 +218,60 @@ test('two hundred reloads leak no memory, socket or watcher', async () => {
   // A snapshot that stayed would hold its document's 100 kB, 200 times over.
   expect(late.heap - early.heap).toBeLessThan(4_000_000);
 });
+
+const statusAt = async (url) => (await fetch(url, { method: 'POST', body: '{}' })).status;
+
+test('a file that cannot be parsed keeps its last good version and holds up no other', async () => {
+  const cwd = folderWith({
+    'shop.json': tykApi('shop', 'http://127.0.0.1:1', OPERATIONS),
+    'p.json': tykProxy('p', 'shop'),
+    'q.json': tykProxy('q', 'shop'),
+  });
+  const { origin } = await serve(['.'], { cwd });
+  const [p, q] = [
+    await connectHttp('modern', `${origin}/p/mcp`),
+    await connectHttp('modern', `${origin}/q/mcp`),
+  ];
+  writeFiles(cwd, {
+    'q.json': '{ "x-tyk-api-gateway": ',
+    'new.json': '{',
+    'p.json': tykProxy('p', 'shop', [{ source: { operationId: 'b' }, allow: false }]),
+  });
+  await expect.poll(() => namesOf(p)).toEqual(['a']);
+  expect(await namesOf(q)).toEqual(['a', 'b']);
+});
+
+test('an edit with a hard error can lock the door, but not open it', async () => {
+  const config = (auth, name) => ({
+    'pegboard.yaml': {
+      auth,
+      sources: { api: { openapi: 'api.json', primitives: [{ source: { operationId: 'b' }, name }] } },
+    },
+  });
+  const cwd = folderWith({ 'api.json': documentOf(OPERATIONS), ...config('none', 'fine') });
+  const gateway = await serve([], { cwd });
+  writeFiles(cwd, config('keys', 'a'));
+  await expect.poll(() => statusAt(`${gateway.origin}/mcp`)).toBe(401);
+  writeFiles(cwd, config('none', 'not legal'));
+  await expect.poll(gateway.stderr).toContain('invalid tool name');
+  expect(await statusAt(`${gateway.origin}/mcp`)).toBe(401);
+});
+
+test('a slip saved while a server is starting does not end the gateway', async () => {
+  const cwd = folderWith({
+    'pegboard.yaml': { sources: { slow: fakeServer('slow', { tools: ['x'], delayMs: 1500 }) } },
+  });
+  const gateway = await serve([], { cwd });
+  writeFiles(cwd, { 'pegboard.yaml': 'sources: [' });
+  await expect.poll(gateway.stderr).toContain('invalid-syntax');
+  expect(await namesOf(await connectHttp('legacy', `${gateway.origin}/mcp`))).toEqual(['x']);
+});
+
+test("one proxy's outage does not make the node unready", async () => {
+  const sources = { api: { openapi: 'api.json' }, dead: fakeServer('dead', { down: true }) };
+  const proxies = { one: { sources: ['api'] }, two: { sources: ['dead'] } };
+  const { origin } = await serve([], {
+    cwd: folderWith({ 'api.json': documentOf(OPERATIONS), 'pegboard.yaml': { sources, proxies } }),
+  });
+  await expect.poll(async () => (await fetch(`${origin}/readyz`)).status).toBe(200);
+});

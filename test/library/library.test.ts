@@ -72,6 +72,8 @@ test('errors are typed', async () => {
   expect([failure instanceof LoadError, failure.diagnostics[0].code]).toEqual([true, 'unreadable-file']);
   await expect((await open({ tools: [search] })).callTool('nothing')).rejects.toThrow(RpcError);
   await expect(createGateway({ tools: [search, search] })).rejects.toThrow('duplicate tool name "search"');
+  const shadow = { ...search, name: 'search_tools' };
+  await expect(createGateway({ tools: [shadow], search: true })).rejects.toThrow('a tool of search mode');
 });
 
 test('the handler serves inside a server of your own', async () => {
