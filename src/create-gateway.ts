@@ -27,7 +27,7 @@ export interface Assembly {
   /** Gives the origin. */
   listen(options: ListenOptions): Promise<string>;
   /** Lets calls in flight finish, then ends every connection and process. */
-  close(): Promise<void>;
+  close(this: void): Promise<void>;
 }
 
 /** The id of the proxy that is meant: the one named, or the only one. */

@@ -4,7 +4,7 @@ import { DEFAULT_SETTINGS } from '../../src/model/selection.ts';
 
 // The catalog is a pure function, so these tests give it plain data.
 
-export function toolOf(original, { route = undefined, inputs = [], text = '', tags = [] } = {}) {
+export function toolOf(original, { route, inputs = [], text = '', tags = [] } = {}) {
   const [method, path] = route?.split(' ') ?? [];
   return {
     original,
@@ -21,7 +21,7 @@ export function toolOf(original, { route = undefined, inputs = [], text = '', ta
   };
 }
 
-export const operation = (route, id = undefined, inputs = []) => toolOf(id, { route, inputs });
+export const operation = (route, id?, inputs = []) => toolOf(id, { route, inputs });
 
 /** With no tools, the source is down. A string stands for an MCP tool of that name. */
 export const supplyOf = (id, tools, selection = {}) => ({

@@ -24,7 +24,7 @@ describe('inputs', () => {
     const inputs = ['b/api.json', 'mcp.json', 'http://127.0.0.1:1/openapi.json', 'a/api.json', 'b/api.json'];
     const { proxies } = await loadClean(files, inputs);
     expect(proxies).toMatchObject([{ id: 'default', path: '/mcp' }]);
-    expect(idsOf(proxies[0].sources)).toEqual(['api', 'notes', '127.0.0.1', 'api_2']);
+    expect(idsOf(proxies[0].sources)).toEqual(['api_2', 'notes', '127.0.0.1', 'api']);
     expect(proxies[0].sources[2].upstream.document).toEqual({ location: 'http://127.0.0.1:1/openapi.json' });
     expect(proxies[0].sources[0].selection.primitivesAt).toBeUndefined();
   });
