@@ -9,6 +9,7 @@ import type { Channel } from './channel.ts';
 import { Questions } from './questions.ts';
 import { readmit, type Sender } from './sender.ts';
 import type { Session } from './session.ts';
+import { weigh } from './workload.ts';
 
 const NO_PARAMS: JsonObject = {};
 
@@ -28,6 +29,7 @@ export class Exchange implements Call {
   readonly meta: JsonObject | undefined;
   readonly logLevel: string | undefined;
   readonly bytes: number;
+  readonly weight: number;
   readonly ask: Call['ask'];
   // Declared here although others set them, so that every call has one shape.
   retry: Call['retry'];
@@ -64,6 +66,7 @@ export class Exchange implements Call {
     this.meta = isObject(params._meta) ? params._meta : undefined;
     this.logLevel = (claims ?? session)?.logLevel;
     this.bytes = sender.bytes;
+    this.weight = weigh(params, sender.bytes);
     this.ask = session && ((question, details) => this.askClient(session, question, details));
     const { inputResponses, requestState } = params;
     if (claims && (inputResponses !== undefined || requestState !== undefined)) {

@@ -1,9 +1,11 @@
 import { Slots } from '../io/slots.ts';
+import { isObject, type Json } from '../model/json.ts';
 import { Refusal, type RpcError } from '../model/rpc-error.ts';
 import { MAX_CALL_BYTES, MAX_CALLS, MAX_STREAMS, SMALL_BYTES } from './limits.ts';
 
 interface Work {
-  readonly bytes: number;
+  /** About the memory that its request takes. */
+  readonly weight: number;
   abort(error: RpcError): void;
 }
 
@@ -11,6 +13,23 @@ interface Work {
 export interface Stream {
   end(): void;
 }
+
+/** A request shorter than this is light, whatever it holds. */
+const LIGHT_BYTES = 1024;
+/** What an object or a list takes in memory, though its text may be two bytes. */
+const BRANCH_BYTES = 64;
+
+function countBranches(value: Json | undefined): number {
+  if (typeof value !== 'object' || value === null) return 0;
+  let count = 1;
+  if (isObject(value)) for (const key in value) count += countBranches(value[key]);
+  else for (const item of value) count += countBranches(item);
+  return count;
+}
+
+/** No request weighs so much that it could never be let in. */
+export const weigh = (params: Json, bytes: number): number =>
+  bytes < LIGHT_BYTES ? bytes : Math.min(bytes + BRANCH_BYTES * countBranches(params), MAX_CALL_BYTES / 2);
 
 const unavailable = (reason: string): Refusal =>
   new Refusal(503, `${reason} Try again.`, { 'retry-after': '1' });
@@ -35,16 +54,16 @@ export class Workload {
     this.checkOpen();
     if (
       this.calls.size >= MAX_CALLS ||
-      (call.bytes > SMALL_BYTES && this.bytes + call.bytes > MAX_CALL_BYTES)
+      (call.weight > SMALL_BYTES && this.bytes + call.weight > MAX_CALL_BYTES)
     ) {
       throw unavailable('The gateway has too many calls in flight.');
     }
-    this.bytes += call.bytes;
+    this.bytes += call.weight;
     return this.calls.add(call);
   }
 
   leave(slot: number, call: Work): void {
-    if (this.calls.delete(slot, call)) this.bytes -= call.bytes;
+    if (this.calls.delete(slot, call)) this.bytes -= call.weight;
     if (this.isDraining && this.calls.size === 0) for (const wake of this.waiting.splice(0)) wake();
   }
 

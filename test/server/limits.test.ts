@@ -10,7 +10,7 @@ import { Sessions } from '../../src/server/sessions.ts';
 import { Subscriptions } from '../../src/server/subscriptions.ts';
 import { negotiate } from '../../src/server/terms.ts';
 import { Traffic } from '../../src/server/traffic.ts';
-import { Workload } from '../../src/server/workload.ts';
+import { weigh, Workload } from '../../src/server/workload.ts';
 import { head, openSocket } from './support.ts';
 
 const MiB = 2 ** 20;
@@ -88,13 +88,24 @@ describe('the workload', () => {
 
   test('refuses a call past the cap, and a large one past the budget', () => {
     const workload = new Workload();
-    const large = { bytes: limits.MAX_CALL_BYTES };
+    const large = { weight: limits.MAX_CALL_BYTES };
     const slot = workload.enter(large);
-    expect(() => workload.enter({ bytes: MiB })).toThrow(busy);
-    for (let count = 1; count < limits.MAX_CALLS; count++) workload.enter({ bytes: 100 });
-    expect(() => workload.enter({ bytes: 100 })).toThrow(busy);
+    expect(() => workload.enter({ weight: MiB })).toThrow(busy);
+    for (let count = 1; count < limits.MAX_CALLS; count++) workload.enter({ weight: 100 });
+    expect(() => workload.enter({ weight: 100 })).toThrow(busy);
     workload.leave(slot, large);
-    expect(() => workload.enter({ bytes: MiB })).not.toThrow();
+    expect(() => workload.enter({ weight: MiB })).not.toThrow();
+  });
+
+  test('weighs a request by the objects in it too, and lets in the heaviest while there is room', () => {
+    const weightOf = (params) => weigh(params, JSON.stringify(params).length);
+    expect(weightOf({ text: '{}'.repeat(MiB) })).toBeLessThan(3 * MiB);
+    expect(weightOf({ list: Array(MiB).fill({}) })).toBeGreaterThan(64 * MiB);
+    const heaviest = { weight: weightOf({ list: Array(4 * MiB).fill([]) }) };
+    const workload = new Workload();
+    workload.enter({ weight: 100 });
+    workload.enter(heaviest);
+    expect(() => workload.enter(heaviest)).toThrow(busy);
   });
 
   test('makes room for a stream at the cost of the caller who holds the most', () => {
@@ -112,10 +123,10 @@ describe('the workload', () => {
 
   test('takes no new call while it drains, and fails those that outlast the bound', async () => {
     const workload = new Workload();
-    const hung = { bytes: 0, abort: vi.fn(() => workload.leave(slot, hung)) };
+    const hung = { weight: 0, abort: vi.fn(() => workload.leave(slot, hung)) };
     const slot = workload.enter(hung);
     const drained = workload.drain(1);
-    expect(() => workload.enter({ bytes: 0 })).toThrow(busy);
+    expect(() => workload.enter({ weight: 0 })).toThrow(busy);
     await drained;
     expect(hung.abort).toHaveBeenCalledOnce();
   });
