@@ -4,6 +4,18 @@ import { isList, isObject, type Json } from '../model/json.ts';
 
 const FORMAT = 1;
 
+/** A record's fields in one fixed order, so that the file's text depends on its content alone. */
+const FIELDS = [
+  'source',
+  'origin',
+  'operationId',
+  'formerSource',
+  'fingerprint',
+  'required',
+  'optional',
+  'retired',
+];
+
 /** Which tool a name belongs to. */
 export type NameRecord = {
   source: string;
@@ -97,7 +109,7 @@ const writeProxy = memoize((proxy: ProxyLock) => {
     ([, records]) => records.size > 0,
   );
   return block(new Map(parts), '    ', (records) =>
-    block(records, '      ', (record) => JSON.stringify(record)),
+    block(records, '      ', (record) => JSON.stringify(record, FIELDS)),
   );
 });
 

@@ -23,27 +23,6 @@ function argumentsOf(draft: Draft, areRequired: boolean): string[] | undefined {
   return names.length > 0 ? names.sort() : undefined;
 }
 
-/** Keys are in one fixed order, so that the file's text depends on its content alone. */
-const tidy = ({
-  source,
-  origin,
-  operationId,
-  formerSource,
-  fingerprint,
-  required,
-  optional,
-  retired,
-}: NameRecord): NameRecord => ({
-  source,
-  origin,
-  operationId,
-  formerSource,
-  fingerprint,
-  required,
-  optional,
-  retired,
-});
-
 const contentOf = (draft: Draft) => ({
   fingerprint: fingerprintOf(draft),
   required: argumentsOf(draft, true),
@@ -59,7 +38,7 @@ export function nextRecords(names: ReadonlyMap<Draft, string>, naming: Naming, r
   const next = new Map(records);
   let isChanged = false;
   function put(name: string, record: NameRecord): void {
-    next.set(name, tidy(record));
+    next.set(name, record);
     isChanged = true;
   }
   for (const [name, record] of records) {

@@ -2,12 +2,16 @@ import type { ProxyConfig } from '../model/config.ts';
 import { type Diagnostic, within } from '../model/diagnostic.ts';
 import type { Entry } from '../model/gateway.ts';
 import { groupBy } from '../model/group-by.ts';
+import type { SourceTool } from '../model/source.ts';
 import { labelOf } from './spelling.ts';
 
 interface Slice {
   readonly config: ProxyConfig;
   readonly entries: readonly Entry[];
 }
+
+const isSameOperation = ({ route: a }: SourceTool, { route: b }: SourceTool): boolean =>
+  a?.path === b?.path && a?.method === b?.method;
 
 function conflict({ config }: Slice, entry: Entry, first: Slice, rival: Entry): Diagnostic {
   const { primitives, primitivesAt } = config.sources[0]!.selection;
@@ -33,7 +37,7 @@ export function checkSharedNames(slices: readonly Slice[]): Diagnostic[] {
         if (!entry.exposed) continue;
         const [first, rival] = holders.get(entry.name) ?? [];
         if (!first || !rival) holders.set(entry.name, [slice, entry]);
-        else if (first.config.id !== slice.config.id && labelOf(rival.tool) !== labelOf(entry.tool))
+        else if (first.config.id !== slice.config.id && !isSameOperation(rival.tool, entry.tool))
           diagnostics.push(conflict(slice, entry, first, rival));
       }
     }

@@ -149,7 +149,7 @@ export class Snapshot implements Survey {
 
   #diagnose(): Diagnostic[] {
     const { settings, at } = this.config;
-    const message = `${this.tools.size} tools are more than some clients take (${MANY_TOOLS}).`;
+    const message = `some clients take only ${MANY_TOOLS} tools, and this catalog has ${this.tools.size}.`;
     const shadowing = this.entries.filter(
       ({ source, name }) => settings.search && source === BUILTIN && SEARCH_TOOL_NAMES.includes(name),
     );
