@@ -1,7 +1,7 @@
 import { basename, dirname } from 'node:path';
 import { memoize } from '../io/lazy.ts';
 import { type Diagnostic, within } from '../model/diagnostic.ts';
-import { asObject, asText, isObject, type Json, type JsonObject } from '../model/json.ts';
+import { asList, asObject, asText, isList, isObject, type Json, type JsonObject } from '../model/json.ts';
 import type { ReadSource } from './document.ts';
 import type { Files, InputFile } from './files.ts';
 import { entriesAsWritten } from './key-order.ts';
@@ -13,6 +13,15 @@ import { type Entry, noKind, type OpenSource, readEntry } from './source-entry.t
 
 const TRANSPORTS = new Set<string>(['stdio', ...REMOTE_TRANSPORTS]);
 
+/** A tool that its user has turned off in the client must not come back through the gateway. */
+function filtersOf({ includeTools, excludeTools, disabledTools }: JsonObject): JsonObject {
+  const hidden = [...asList(excludeTools), ...asList(disabledTools)];
+  return {
+    ...(isList(includeTools) && { include: { names: includeTools } }),
+    ...(hidden.length > 0 && { exclude: { names: hidden } }),
+  };
+}
+
 /** An entry without other programs' keys. `auth` is among those: Cursor gives it another meaning. */
 export function ownKeys(written: JsonObject): JsonObject {
   const url = URL_KEYS.map((key) => written[key]).find(Boolean);
@@ -21,7 +30,7 @@ export function ownKeys(written: JsonObject): JsonObject {
   const { shape } = isRemote ? remoteSource : stdioSource;
   const isSet = ([key, value]: [string, unknown]): boolean =>
     key !== 'auth' && value !== null && value !== '';
-  const entries = Object.entries({ ...written, url, type: undefined, transport });
+  const entries = Object.entries({ ...filtersOf(written), ...written, url, type: undefined, transport });
   return Object.fromEntries(entries.filter((entry) => Object.hasOwn(shape, entry[0]) && isSet(entry)));
 }
 

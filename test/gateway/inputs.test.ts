@@ -84,3 +84,15 @@ test('a tool made from a prompt or a resource yields to its own source by a pref
     'docs__prompt__review',
   ]);
 });
+
+test("tools that are turned off in a client's file stay hidden", async () => {
+  const tools = ['a', 'b', 'c'];
+  const mcpServers = {
+    one: { ...fakeServer('one', { tools }), disabledTools: ['a'], excludeTools: ['b'] },
+    two: { ...fakeServer('two', { tools }), includeTools: ['a'], disabledTools: [] },
+  };
+  const { stdout } = await pegboard(['tools', 'mcp.json', '--json'], {
+    cwd: folderWith({ 'mcp.json': { mcpServers } }),
+  });
+  expect(JSON.parse(stdout).tools.map(({ name }) => name)).toEqual(['c', 'a']);
+});
