@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { TOOL } from '../api.mjs';
 import { saved } from '../contenders.mjs';
 import { requestOf } from '../load/messages.mjs';
@@ -36,11 +35,7 @@ export const meetingLimit =
     const defaults = { sources: { faulty: FAULTY_SOURCES.stdio() }, admin: { secret: SECRET } };
     const gateway = await startGateway({ ...defaults, ...(await settings()) }, heapMb);
     const session = await openSession(gateway, { roots: {} });
-    const took = await within(limitMs, () => work(gateway, session)).catch((error) => {
-      throw /FATAL ERROR/.test(readFileSync(gateway.logPath, 'utf8'))
-        ? new Error('it ran out of heap')
-        : error;
-    });
+    const took = await within(limitMs, () => work(gateway, session));
     await checkAlive(gateway);
     return `${took}, ${peakOf(gateway)}`;
   };

@@ -1,10 +1,12 @@
 // Puts Pegboard under strain on loopback: `npm run stress -- --help`.
+import { availableParallelism, loadavg } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Argument, program } from 'commander';
 import { stopAll } from '../processes.mjs';
 import { CLIENT_LIMITS } from './client-limits.mjs';
 import { FILE_LIMITS } from './file-limits.mjs';
 import { LIFECYCLE } from './lifecycle.mjs';
+import { ranOutOfHeap } from './rig.mjs';
 import { SLOW_CLIENTS } from './slow-clients.mjs';
 import { UPSTREAM_FAULTS } from './upstream-faults.mjs';
 import { UPSTREAM_LIMITS } from './upstream-limits.mjs';
@@ -47,13 +49,12 @@ process.on('unhandledRejection', () => {});
 
 let failures = 0;
 for (const { scenario, title, run } of checks) {
-  try {
-    console.log(`pass  ${scenario}: ${title}: ${await Promise.race([run(), overdue()])}`);
-  } catch (error) {
-    failures++;
-    console.log(`FAIL  ${scenario}: ${title}: ${error.message.slice(0, 1000)}`);
-  }
+  const outcome = await Promise.race([run(), overdue()]).catch((error) => error);
   await stopAll();
+  const fault = ranOutOfHeap() ? 'the gateway ran out of heap' : outcome.message?.slice(0, 1000);
+  if (fault !== undefined) failures++;
+  console.log(`${fault === undefined ? 'pass' : 'FAIL'}  ${scenario}: ${title}: ${fault ?? outcome}`);
 }
-console.log(`${checks.length - failures} of ${checks.length} checks passed.`);
+const load = `${loadavg()[0].toFixed(1)} on ${availableParallelism()} cores`;
+console.log(`${checks.length - failures} of ${checks.length} checks passed, at a load average of ${load}.`);
 process.exit(failures > 0 ? 1 : 0);

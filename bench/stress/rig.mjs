@@ -1,6 +1,6 @@
 // A gateway under a cap on its heap, with a healthy source and whatever a check adds.
 import assert from 'node:assert/strict';
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { documentOf, ordersOf, TOOL } from '../api.mjs';
@@ -41,6 +41,12 @@ export const FAULTY_SOURCES = {
   stdio: () => ({ command: process.execPath, args: [FAULTY] }),
 };
 
+const gateways = [];
+
+/** Whether a gateway that was started since the last look has run out of heap, which its clients see only as a reset. */
+export const ranOutOfHeap = () =>
+  gateways.splice(0).some(({ logPath }) => readFileSync(logPath).includes('heap out of memory'));
+
 export async function startGateway({ sources, ...settings } = {}, heapMb = HEAP_MB) {
   const { origin } = await startUpstream(ORDER_BYTES);
   const cwd = newFolder();
@@ -48,7 +54,9 @@ export async function startGateway({ sources, ...settings } = {}, heapMb = HEAP_
   const saveConfig = (config) => saved('pegboard.json', config, cwd);
   saveConfig({ sources: { orders: { openapi: saveOrders(1) }, ...sources }, ...settings });
   const args = (port) => [heapCap(heapMb), ...pegboardArgs({}, cwd, '--port', port)];
-  return { ...(await startServer(args, { cwd })), era: 'modern', saveOrders, saveConfig };
+  const server = await startServer(args, { cwd });
+  gateways.push(server);
+  return { ...server, era: 'modern', saveOrders, saveConfig };
 }
 
 /** Calls the healthy source, and checks the answer. */
@@ -99,6 +107,7 @@ export async function besideHealthyCalls(gateway, work) {
   client.close();
   const p99 = quantile(latencies, 0.99);
   const healthy = `${rounded(latencies.length)} healthy calls, p99 ${rounded(p99)} ms`;
-  assert.ok(p99 < HEALTHY_P99_MS, healthy);
-  return `${figures}; ${healthy}; ${peakOf(gateway)}`;
+  const all = `${figures}; ${healthy}; ${peakOf(gateway)}`;
+  assert.ok(p99 < HEALTHY_P99_MS, `healthy calls were too slow: ${all}`);
+  return all;
 }
