@@ -12,7 +12,7 @@ import { LOADING_ROWS } from './rows/loading.mjs';
 
 const ROWS = { ...CALL_ROWS, ...LOADING_ROWS };
 const RESULTS = join(import.meta.dirname, '.results');
-const FULL = { warm: 10, seconds: 4, rounds: 3, calls: 1_000_000 };
+const FULL = { warm: 10, seconds: 2, rounds: 3, calls: 1_000_000 };
 const QUICK = { warm: 1, seconds: 1, rounds: 1, calls: 20_000 };
 
 function positive(text) {
