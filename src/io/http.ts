@@ -1,25 +1,16 @@
 import type { Call, IncomingHeaders } from '../model/call.ts';
 import { HttpError } from './http-error.ts';
+import { HttpReply } from './http-reply.ts';
 import { type HttpRequest, type ReplyListener, Transfer } from './http-transfer.ts';
 import { VERSION } from './version.ts';
 
-export { HttpError, type HttpRequest, type ReplyListener };
+export { HttpError, type HttpReply, type HttpRequest, type ReplyListener };
 
 export const USER_AGENT = `pegboard/${VERSION}`;
 
 const MAX_REDIRECTS = 5;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-
-export interface HttpReply {
-  /** What it answers, which after a redirect is not the first request. */
-  readonly request: HttpRequest;
-  readonly status: number;
-  readonly headers: IncomingHeaders;
-  readonly body: Buffer;
-  /** Reading stopped at `maxBytes`, and `body` is the start. */
-  readonly isCut: boolean;
-}
 
 export interface Bounds {
   /** Seconds, for the whole exchange. */
@@ -92,10 +83,7 @@ export function exchange(
         return;
       }
       release();
-      const isCut = size > maxBytes;
-      const body =
-        chunks.length === 1 && !isCut ? chunks[0]! : Buffer.concat(chunks, Math.min(size, maxBytes));
-      resolve({ request, status, headers, body, isCut });
+      resolve(new HttpReply(request, status, headers, chunks, maxBytes));
     }
 
     const listener: ReplyListener = {

@@ -45,6 +45,17 @@ test('an error has its status, its words and the headers needed to go on', async
   ]);
 });
 
+test('JSON that comes byte by byte keeps its characters, and loses its byte order mark', async () => {
+  for (const mark of ['', '\ufeff']) {
+    const result = await resultOf((_, response) => {
+      response.setHeader('content-type', 'application/json; charset=UTF-8');
+      for (const byte of Buffer.from(`${mark}"é鋼😀"`)) response.write(Buffer.of(byte));
+      response.end();
+    });
+    expect(textOf(result)).toBe('"é鋼😀"');
+  }
+});
+
 test('a Location in UTF-8 is shown as it was meant', async () => {
   const location = Buffer.from('/é').toString('latin1');
   const result = await resultOf(replying(201, { location }, Buffer.alloc(0)));

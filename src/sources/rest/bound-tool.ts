@@ -86,7 +86,7 @@ export function bindTool(
       const mask = (text: string): string => credentials.mask(text, call);
       return send(api, draft, plan().keys, call).then(
         (reply) => {
-          call.replyBytes = reply.body.length;
+          call.replyBytes = reply.size;
           const result = resultOf(reply, { source: config.id, maxBytes: upstream.maxResponseBytes, mask });
           const output = published();
           return output ? withStructure(result, reply, output.isWrapped, output.check()) : result;

@@ -43,26 +43,30 @@ const UTF_16_MARKS = new Map([
 const isControl = (byte: number): boolean => byte < 0x09 || (byte > 0x0d && byte < 0x20 && byte !== 0x1b);
 
 /** The body as text, unless it is bytes. */
-function textOf({ body, status, isCut }: HttpReply, contentType: string): string | undefined {
+function decode({ body, status, isCut }: HttpReply, contentType: string): string | undefined {
   const isValid = isUtf8(isCut ? body.subarray(0, body.findLastIndex((byte) => byte < 0x80) + 1) : body);
-  if (contentType !== 'application/json' || !isValid) {
-    if (!isTextType(contentType)) {
-      // An error is worth reading whatever it is called, and so is a type that we do not know.
-      const mayBeText = status >= 400 || !isBytesType(contentType);
-      if (!mayBeText || !isValid || body.some(isControl)) return undefined;
-    }
-    const charset = /;\s*charset="?([\w:-]+)/i.exec(contentType)?.[1];
-    const isNamedUtf8 = /^utf-?8$/i.test(charset ?? '');
-    const decoded = charset === undefined || isNamedUtf8 ? undefined : decodeAs(charset, body, isCut);
-    if (decoded !== undefined) return decoded;
-    if (!isValid && !isNamedUtf8) {
-      // Windows-1252 has a character for every byte, so none is lost.
-      const guess = UTF_16_MARKS.get(body.toString('hex', 0, 2));
-      return guess || !body.includes(0) ? decodeAs(guess ?? 'windows-1252', body, isCut) : undefined;
-    }
+  if (!isTextType(contentType)) {
+    // An error is worth reading whatever it is called, and so is a type that we do not know.
+    const mayBeText = status >= 400 || !isBytesType(contentType);
+    if (!mayBeText || !isValid || body.some(isControl)) return undefined;
   }
-  const text = isCut ? wholeCharacters(body) : body.toString();
-  return text.charCodeAt(0) === 0xfeff ? text.slice(1) : text;
+  const charset = /;\s*charset="?([\w:-]+)/i.exec(contentType)?.[1];
+  const isNamedUtf8 = /^utf-?8$/i.test(charset ?? '');
+  const decoded = charset === undefined || isNamedUtf8 ? undefined : decodeAs(charset, body, isCut);
+  if (decoded !== undefined) return decoded;
+  if (isValid || isNamedUtf8) return decodeAs('utf-8', body, isCut);
+  // Windows-1252 has a character for every byte, so none is lost.
+  const guess = UTF_16_MARKS.get(body.toString('hex', 0, 2));
+  return guess || !body.includes(0) ? decodeAs(guess ?? 'windows-1252', body, isCut) : undefined;
+}
+
+const USUAL_TYPE = /^application\/json(?:; ?charset=utf-8)?$/i;
+/** A byte order mark, or what stands for a byte that is not UTF-8. */
+const isUnusual = (text: string): boolean => text.startsWith('\ufeff') || text.includes('\ufffd');
+
+function textOf(reply: HttpReply, contentType: string): string | undefined {
+  const text = !reply.isCut && USUAL_TYPE.test(contentType) ? reply.text() : undefined;
+  return text === undefined || isUnusual(text) ? decode(reply, contentType) : text;
 }
 
 /** Headers are read byte by byte, but servers write UTF-8 in them. */
@@ -83,21 +87,21 @@ function bytesBlock(body: Buffer, contentType: string, { source, mask }: Reading
 }
 
 /** Drops as many bytes as were read past the limit. Masking comes first, or half a secret could be left. */
-function cut(masked: string, { body }: HttpReply, maxBytes: number): string {
+function cut(masked: string, { size }: HttpReply, maxBytes: number): string {
   const bytes = Buffer.from(masked);
-  return wholeCharacters(bytes.subarray(0, Math.max(0, bytes.length - (body.length - maxBytes))));
+  return wholeCharacters(bytes.subarray(0, Math.max(0, bytes.length - (size - maxBytes))));
 }
 
 export function resultOf(reply: HttpReply, reading: Reading): ToolResult {
-  const { status, headers, body } = reply;
+  const { status, headers, size } = reply;
   const { mask, maxBytes } = reading;
   const declared = headerOf(headers, 'content-type');
   const contentType = declared === undefined ? '' : mask(declared);
   const meta: JsonObject = { upstreamHttpStatus: status };
   if (declared !== undefined) meta['upstreamContentType'] = contentType;
 
-  const isCut = reply.isCut || body.length > maxBytes;
-  const text = body.length === 0 ? '' : textOf(reply, contentType);
+  const isCut = reply.isCut || size > maxBytes;
+  const text = size === 0 ? '' : textOf(reply, contentType);
   let isError = status >= 400;
   const content: Content[] = [];
   if (text === '') content.push(textBlock(statusLine(status)));
@@ -115,7 +119,7 @@ export function resultOf(reply: HttpReply, reading: Reading): ToolResult {
     );
   } else {
     if (status >= 300) content.push(textBlock(statusLine(status)));
-    content.push(bytesBlock(body, contentType, reading));
+    content.push(bytesBlock(reply.body, contentType, reading));
   }
   if (isCut) meta['truncated'] = true;
 
@@ -140,13 +144,13 @@ function parsed(text: string): Json | undefined {
 /** Adds `structuredContent`. Clients throw at a result that lacks it or strays from the schema, unless it is an error. */
 export function withStructure(
   result: ToolResult,
-  { status, body }: HttpReply,
+  { status, size }: HttpReply,
   isWrapped: boolean,
   check: (value: JsonObject) => string[],
 ): ToolResult {
   if (result.isError) return result;
   if (status >= 300) return { ...result, isError: true };
-  const json = body.length === 0 && !isWrapped ? '{}' : (result.content![0]!.text ?? '');
+  const json = size === 0 && !isWrapped ? '{}' : (result.content![0]!.text ?? '');
   const value = parsed(json);
   const structuredContent = isWrapped && value !== undefined ? { result: value } : value;
   const problems = isObject(structuredContent)
