@@ -1,6 +1,5 @@
 // One MCP client over Streamable HTTP, with its own connection and session and one request at a time.
 import { StringDecoder } from 'node:string_decoder';
-import { gunzipSync } from 'node:zlib';
 import { createParser } from 'eventsource-parser';
 import { HOST } from '../processes.mjs';
 import { openConnection } from './connection.mjs';
@@ -21,14 +20,31 @@ function answerIn(head, body) {
 }
 
 /**
- * `answersOnStream`: the server replies 202 to a call, and sends the result on the session's GET stream.
- * `encodings` is the Accept-Encoding, by default that of `fetch` and so of the official clients.
+ * Parsing every long list would leave a quick server idle and cold, waiting for this client. So an answer that repeats
+ * the last one in every byte but its id is not parsed again.
  */
-export async function openHttpClient({ port, era, key, answersOnStream, encodings = 'gzip, deflate' }) {
+function createListReader() {
+  let last;
+  return (head, body, id) => {
+    const mark = `"id":${id}`;
+    const at = last?.before.length ?? 0;
+    const isRepeat =
+      last?.before.equals(body.subarray(0, at)) &&
+      body.toString('latin1', at, at + mark.length) === mark &&
+      last.after.equals(body.subarray(at + mark.length));
+    if (isRepeat) return { ...last.answer, id };
+    const [answer, found] = [answerIn(head, body), body.indexOf(mark)];
+    last = { answer, before: body.subarray(0, found), after: body.subarray(found + mark.length) };
+    return answer;
+  };
+}
+
+/** `answersOnStream`: the server replies 202 to a call, and sends the result on the session's GET stream. */
+export async function openHttpClient({ port, era, key, answersOnStream }) {
   const connection = await openConnection(port);
   let headers = `host: ${HOST}:${port}\r\naccept: application/json, text/event-stream\r\n`;
   headers += `mcp-protocol-version: ${PROTOCOL[era]}\r\n${key ? `authorization: Bearer ${key}\r\n` : ''}`;
-  headers += `accept-encoding: ${encodings}\r\n`;
+  const readList = createListReader();
   let stream;
   let waiting;
 
@@ -40,7 +56,7 @@ export async function openHttpClient({ port, era, key, answersOnStream, encoding
     );
     const body = pieces.length === 1 ? pieces[0] : Buffer.concat(pieces);
     if (head[9] !== '2') throw new Error(`${head.slice(0, 12)}: ${body.toString().slice(0, 300)}`);
-    return { head, body: /^content-encoding: *gzip/im.test(head) ? gunzipSync(body) : body };
+    return { head, body };
   }
 
   async function request(method, params) {
@@ -52,7 +68,8 @@ export async function openHttpClient({ port, era, key, answersOnStream, encoding
       JSON.stringify(message),
       isModern ? `mcp-method: ${method}\r\n${name}` : '',
     );
-    return resultOf(body.length > 0 ? answerIn(head, body) : await streamed, message);
+    const read = method === 'tools/list' ? readList : answerIn;
+    return resultOf(body.length > 0 ? read(head, body, message.id) : await streamed, message);
   }
 
   /** The stream's head comes only with its first event. A POST first shows that the server is reading its socket. */

@@ -43,8 +43,7 @@ export async function warmUp(contenders, act, options, { connections = CONNECTIO
     const server = await contender.start();
     const { calls } = await drive(server, act, { connections, seconds: options.warm });
     await server.checkFeatures?.(isCall ? calls : 0);
-    const measure = (traits) =>
-      drive({ ...server, ...traits }, act, { connections, seconds: options.seconds });
+    const measure = () => drive(server, act, { connections, seconds: options.seconds });
     return { ...contender, measure };
   }
   const warmed = [];
@@ -115,12 +114,8 @@ async function list(options) {
     if (whole.length !== tools) throw new Error(`the list has ${whole.length} of ${tools} tools`);
   }
   const { ours, sdk, ivotoby } = await restField(1000, options, tools);
-  const warmed = await warmUp([...ours, sdk, ivotoby], act, options, { isCall: false });
-  const runsWith = (traits) => interleave(warmed, options.rounds, ({ measure }) => measure(traits));
-  return [
-    ...cpuFigure(await runsWith(), 'tools/list, 1,000 tools', 10),
-    ...cpuFigure(await runsWith({ encodings: 'identity' }), 'The same, for a client that takes no gzip'),
-  ];
+  const runs = await race([...ours, sdk, ivotoby], act, options, { isCall: false });
+  return cpuFigure(runs, 'tools/list, 1,000 tools', 10);
 }
 
 async function p99(options) {

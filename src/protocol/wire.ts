@@ -16,9 +16,6 @@ const isOctets = (part: Part): part is Octets => typeof part === 'object' && 'oc
 export const sizeOf = (parts: readonly Part[]): number =>
   parts.reduce((sum, part) => sum + (isOctets(part) ? part.octets.length : Buffer.byteLength(part)), 0);
 
-export const bytesOf = (part: Part): Buffer =>
-  isOctets(part) ? Buffer.from(part.octets, 'latin1') : Buffer.from(part);
-
 export function writeParts(output: Writable, parts: readonly Part[]): void {
   for (const part of parts) {
     if (isOctets(part)) output.write(part.octets, 'latin1');

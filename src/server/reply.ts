@@ -2,7 +2,6 @@ import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { atEndOfTurn } from '../io/end-of-turn.ts';
 import { type Part, sizeOf, type Wire, writeParts } from '../protocol/wire.ts';
 import type { Channel } from './channel.ts';
-import { gzip, takesGzip } from './gzip.ts';
 import { HEARTBEAT_MS, MAX_BACKLOG_BYTES, SMALL_BYTES, TRANSIT_MS } from './limits.ts';
 import type { Traffic } from './traffic.ts';
 
@@ -16,12 +15,6 @@ const TAKES_STREAM = /text\/event-stream|(?:\*|text)\/\*/i;
 
 const sharedSizeOf = (parts: readonly Part[]): number =>
   parts.reduce((sum, part) => sum + (Buffer.isBuffer(part) ? part.length : 0), 0);
-
-/** Only what is compressed once for all clients is worth compressing. */
-function isMostlyShared(parts: readonly Part[]): boolean {
-  const shared = sharedSizeOf(parts);
-  return shared > SMALL_BYTES && sizeOf(parts) - shared < SMALL_BYTES;
-}
 
 /** The response to one HTTP request: JSON in one write, or an event stream from the first message before the answer. */
 export class Reply implements Channel {
@@ -74,12 +67,9 @@ export class Reply implements Channel {
     } else if (this.isStreaming) {
       this.finish(['event: message\ndata: ', answer, '\n\n'].flat());
     } else {
-      let body = typeof answer === 'string' ? [answer] : answer;
-      const isZipped = isMostlyShared(body) && takesGzip(response.req.headers['accept-encoding']);
-      if (isZipped) body = gzip(body);
+      const body = typeof answer === 'string' ? [answer] : answer;
       const size = sizeOf(body);
       const own: OutgoingHttpHeaders = { 'content-type': 'application/json', 'content-length': size };
-      if (isZipped) own['content-encoding'] = 'gzip';
       response.writeHead(status ?? 200, headers ? { ...headers, ...own } : own);
       // Waking the reader costs more than a short write itself, and writes that go together wake it once.
       if (size > SMALL_BYTES) this.finish(body);

@@ -2,7 +2,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { escapeText } from '../../src/protocol/escape.ts';
 import { keepSpelling, writeToolResult } from '../../src/protocol/long-result.ts';
-import { bytesOf, sizeOf } from '../../src/protocol/wire.ts';
+import { sizeOf } from '../../src/protocol/wire.ts';
+
+const bytesOf = (part) =>
+  part.octets === undefined ? Buffer.from(part) : Buffer.from(part.octets, 'latin1');
 
 function textOf(wire) {
   const parts = [wire].flat();
