@@ -101,14 +101,21 @@ export function opensTooMany(text: string): boolean {
   return depth > MAX_DEPTH;
 }
 
-/** Whether a value nests deeper than the limit, past which walking it could exhaust the stack. */
-export function isTooDeep(value: Json | undefined, room = MAX_DEPTH): boolean {
-  if (typeof value !== 'object' || value === null) return false;
+/** Whether a value has a bigint, if that is sought, or an object or list below `room` levels. Plain loops are much the quickest. */
+function holds(value: Json | undefined, seeksBigint: boolean, room: number): boolean {
+  if (typeof value !== 'object' || value === null) return seeksBigint && typeof value === 'bigint';
   if (room === 0) return true;
-  if (!isObject(value)) return value.some((item) => isTooDeep(item, room - 1));
-  for (const key in value) if (isTooDeep(value[key], room - 1)) return true;
+  if (isObject(value)) {
+    for (const key in value) if (holds(value[key], seeksBigint, room - 1)) return true;
+  } else for (const item of value) if (holds(item, seeksBigint, room - 1)) return true;
   return false;
 }
+
+/** Whether a value nests deeper than the limit, past which walking it could exhaust the stack. */
+export const isTooDeep = (value: Json | undefined, room = MAX_DEPTH): boolean => holds(value, false, room);
+
+/** For a value that is not too deep. */
+export const hasBigint = (value: Json | undefined): boolean => holds(value, true, -1);
 
 /** JSON with sorted keys, so that the same data always gives the same text. */
 export function canonicalJson(value: Json | undefined): string {
