@@ -2,7 +2,6 @@ import { isTooDeep, opensTooMany, parseJson, stringifyJson } from '../io/json.ts
 import { isObject, type Json, type JsonObject } from '../model/json.ts';
 import { MAX_DEPTH } from '../model/limits.ts';
 import { INVALID_REQUEST, PARSE_ERROR, RpcError } from '../model/rpc-error.ts';
-import type { Wire } from './wire.ts';
 
 export type Id = string | number | bigint;
 export type ErrorObject = { code: number; message: string; data?: Json };
@@ -13,8 +12,6 @@ export type Response =
   | { id: Id; method?: undefined; result: JsonObject; error?: undefined }
   | { id?: Id | null; method?: undefined; result?: undefined; error: ErrorObject };
 export type Message = Request | Notification | Response;
-
-export type { Wire };
 
 export const isId = (id: Json | undefined): id is Id =>
   typeof id === 'string' || Number.isInteger(id) || typeof id === 'bigint';
@@ -98,7 +95,7 @@ export const writeResult = (id: Id, result: JsonObject): string =>
   stringifyJson({ jsonrpc: '2.0', id, result });
 
 /** A result that has `members`, which are serialised already, before those of `rest`. */
-export function writeSplicedResult(id: Id, members: Buffer, rest: JsonObject): Wire {
+export function writeSplicedResult(id: Id, members: Buffer, rest: JsonObject): [string, Buffer, string] {
   const tail = stringifyJson(rest).slice(1);
   return [
     `{"jsonrpc":"2.0","id":${stringifyJson(id)},"result":{`,

@@ -1,9 +1,9 @@
 import type { Json } from '../model/json.ts';
 import { INVALID_REQUEST, RpcError } from '../model/rpc-error.ts';
 import { BATCH_VERSION } from '../protocol/codec.ts';
-import { asMessage, idOf, type Wire } from '../protocol/message.ts';
+import { asMessage, idOf } from '../protocol/message.ts';
 import { claimedVersion } from '../protocol/modern.ts';
-import type { Part } from '../protocol/wire.ts';
+import type { Part, Wire } from '../protocol/wire.ts';
 import { asRpcError, type Channel, refuse } from './channel.ts';
 import { dispatch } from './dispatch.ts';
 import { MAX_BATCH } from './limits.ts';

@@ -1,7 +1,8 @@
 import type { Log } from '../io/log.ts';
 import { messageOf } from '../model/diagnostic.ts';
 import { INTERNAL_ERROR, Refusal, RpcError } from '../model/rpc-error.ts';
-import { type Id, type Wire, writeError } from '../protocol/message.ts';
+import { type Id, writeError } from '../protocol/message.ts';
+import type { Wire } from '../protocol/wire.ts';
 
 /** The way back to a client for one message that it sent. */
 export interface Channel {

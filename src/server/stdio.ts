@@ -4,16 +4,9 @@ import { isList, type Json } from '../model/json.ts';
 import type { Proxy } from '../model/proxy.ts';
 import { messageTooLarge } from '../model/rpc-error.ts';
 import { createLineWriter, readLines } from '../protocol/lines.ts';
-import {
-  asMessage,
-  type Id,
-  idOf,
-  isRequest,
-  leadingId,
-  trailingId,
-  type Wire,
-} from '../protocol/message.ts';
+import { asMessage, type Id, idOf, isRequest, leadingId, trailingId } from '../protocol/message.ts';
 import { claimedVersion, readClaims } from '../protocol/modern.ts';
+import type { Wire } from '../protocol/wire.ts';
 import { dispatchBatch } from './batch.ts';
 import { asRpcError, type Channel, refuse } from './channel.ts';
 import { dispatch, parseInput } from './dispatch.ts';
