@@ -1,8 +1,9 @@
+import { Writable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { escapeText } from '../../src/protocol/escape.ts';
 import { keepSpelling, writeToolResult } from '../../src/protocol/long-result.ts';
-import { sizeOf } from '../../src/protocol/wire.ts';
+import { sizeOf, writeParts } from '../../src/protocol/wire.ts';
 
 const bytesOf = (part) =>
   part.octets === undefined ? Buffer.from(part) : Buffer.from(part.octets, 'latin1');
@@ -47,6 +48,17 @@ test('long and short values keep their places, and the result is left as it was'
   const before = structuredClone(result);
   expect(textOf(writeToolResult('x', result))).toBe(JSON.stringify({ jsonrpc: '2.0', id: 'x', result }));
   expect(result).toEqual(before);
+});
+
+test('a very long message waits for its reader as bytes, not on the heap', () => {
+  const chunks = [];
+  const output = new Writable({
+    decodeStrings: false,
+    write: (chunk, _, done) => done(void chunks.push(chunk)),
+  });
+  const result = { content: [{ type: 'text', text: 'é"'.repeat(2 ** 20) }] };
+  writeParts(output, [writeToolResult(1, result)].flat());
+  expect(Buffer.concat(chunks).toString() === JSON.stringify({ jsonrpc: '2.0', id: 1, result })).toBe(true);
 });
 
 test('structured content goes out as it was spelt, on one line', () => {
