@@ -1,3 +1,4 @@
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import type { PerformanceEntry } from 'node:perf_hooks';
 
 type Collection = PerformanceEntry & { detail: { kind: number } };
@@ -5,8 +6,11 @@ type Collection = PerformanceEntry & { detail: { kind: number } };
 /** Once a flag has changed, Node compiles its own modules without their code cache. So the start goes first. */
 const DELAY_MS = 1000;
 
+/** A guess that V8 has made stays, so load that comes sooner than that must not go first. */
+const REQUESTS = 'http.server.request.start';
+
 /** So many full collections in so short a time cost more than a small heap is worth. Long replies bring that about. */
-const THRASHING = { collections: 8, withinMs: 4000 };
+const THRASHING = { collections: 16, withinMs: 4000 };
 
 async function tune(): Promise<void> {
   const { setFlagsFromString } = await import('node:v8');
@@ -31,5 +35,11 @@ async function tune(): Promise<void> {
 
 /** Suits V8 to a process that serves for long. It is for the command alone: a library's host decides for itself. */
 export function tuneEngine(): void {
-  setTimeout(() => void tune(), DELAY_MS).unref();
+  function begin(): void {
+    clearTimeout(timer);
+    unsubscribe(REQUESTS, begin);
+    void tune();
+  }
+  const timer = setTimeout(begin, DELAY_MS).unref();
+  subscribe(REQUESTS, begin);
 }
