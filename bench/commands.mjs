@@ -141,6 +141,6 @@ for (const [title, size, unit, measure] of CASES.filter(([name]) => name.include
   const times = [await measure(size), await measure(size * 10)].map((time) =>
     Math.round(time).toLocaleString('en'),
   );
-  console.log(`| ${title} | ${size.toLocaleString('en')} ${unit} | ${times.join(' | ')} |`);
+  console.log(['|', title, '|', size.toLocaleString('en'), unit, '|', times.join(' | '), '|'].join(' '));
 }
 await stopAll();

@@ -1,4 +1,5 @@
 import type { RequestListener } from 'node:http';
+import { quote } from './model/quote.ts';
 import { type ConfigRequest, createLoader, UsageError } from './config/loader.ts';
 import { type GatewaySetup, RunningGateway } from './gateway/gateway.ts';
 import { narrow, openProxies } from './gateway/scope.ts';
@@ -37,9 +38,7 @@ export function chooseProxy(ids: readonly string[], wanted: string | undefined, 
   if (ids.length === 0) throw new UsageError('the inputs have no proxy to serve.');
   const choices = `${ids.slice(0, 20).join(', ')}${ids.length > 20 ? ', …' : ''}`;
   const fault =
-    id === undefined
-      ? 'there are several proxies.'
-      : `there is no proxy ${JSON.stringify(id)}.${didYouMean(id, ids)}`;
+    id === undefined ? 'there are several proxies.' : `there is no proxy ${quote(id)}.${didYouMean(id, ids)}`;
   throw new UsageError(`${fault} Choose one with ${option}: ${choices}`);
 }
 

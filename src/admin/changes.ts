@@ -2,9 +2,10 @@ import { GATEWAY, isDocument } from '../config/kind.ts';
 import { classify } from '../config/tyk/classify.ts';
 import type { Config, Definition } from '../model/config.ts';
 import type { JsonObject } from '../model/json.ts';
+import { quote } from '../model/quote.ts';
 import { fileOf, KINDS, usersOf, type File } from './definitions.ts';
 import { compacted, idIn, withId } from './documents.ts';
-import { quote, refuse } from './route.ts';
+import { refuse } from './route.ts';
 import { destinationsOf, restoreSecrets, sendsSecrets } from './secrets.ts';
 
 export type DocumentKind = 'api' | 'proxy' | 'policy';

@@ -5,6 +5,7 @@ import type { Config } from '../model/config.ts';
 import { LoadError } from '../model/diagnostic.ts';
 import type { Report } from '../model/gateway.ts';
 import type { JsonObject } from '../model/json.ts';
+import { quote } from '../model/quote.ts';
 import { prepare, type DocumentKind } from './changes.ts';
 import {
   builtInIds,
@@ -18,7 +19,7 @@ import {
 } from './definitions.ts';
 import { asApi, idIn, sourceApi, summarize, withTarget } from './documents.ts';
 import { viewPolicy } from './key-routes.ts';
-import { flag, quote, refuse, type Context, type Route } from './route.ts';
+import { flag, refuse, type Context, type Route } from './route.ts';
 import { maskSecrets } from './secrets.ts';
 
 const READ_ONLY = 'x-pegboard-read-only';

@@ -8,7 +8,8 @@ import { memoize } from '../io/lazy.ts';
 import type { Config, Definition } from '../model/config.ts';
 import type { JsonObject } from '../model/json.ts';
 import { didYouMean } from '../model/nearest.ts';
-import { quote, refuse, type Context } from './route.ts';
+import { quote } from '../model/quote.ts';
+import { refuse, type Context } from './route.ts';
 
 export type Kind = Definition['kind'];
 

@@ -5,9 +5,10 @@ import type { Config, Definition } from '../model/config.ts';
 import { LoadError, loadError } from '../model/diagnostic.ts';
 import { asList, asObject, asText, isList, isObject, type JsonObject } from '../model/json.ts';
 import { didYouMean } from '../model/nearest.ts';
+import { quote } from '../model/quote.ts';
 import { resolveServer, serverOf } from '../openapi/servers.ts';
 import { definitionsOf, lookUp } from './definitions.ts';
-import { quote, refuse } from './route.ts';
+import { refuse } from './route.ts';
 import { maskUrl } from './secrets.ts';
 import type { ApiSummary } from './shapes.ts';
 

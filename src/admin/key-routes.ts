@@ -4,8 +4,9 @@ import type { Key, Policy } from '../model/access.ts';
 import type { Config } from '../model/config.ts';
 import { asObject, isList, type JsonObject } from '../model/json.ts';
 import { didYouMean } from '../model/nearest.ts';
+import { quote } from '../model/quote.ts';
 import { etagOf, fileOf, findToChange, lookUp, nameForNew, type File } from './definitions.ts';
-import { quote, refuse, type Context, type Route } from './route.ts';
+import { refuse, type Context, type Route } from './route.ts';
 import type { AccessView, PolicyView } from './shapes.ts';
 
 const SESSION = {

@@ -11,11 +11,12 @@ import type { Config, Definition } from '../model/config.ts';
 import { isError, type Diagnostic } from '../model/diagnostic.ts';
 import type { Gateway, Report, Survey } from '../model/gateway.ts';
 import { asList, asObject, asText, isObject, type Json, type JsonObject } from '../model/json.ts';
+import { quote } from '../model/quote.ts';
 import type { Primitive } from '../model/selection.ts';
 import { prepare } from './changes.ts';
 import { lookUp, nameForNew, toYaml, type File } from './definitions.ts';
 import { asApi, idIn, sourceApi, summarize, withTarget } from './documents.ts';
-import { quote, refuse } from './route.ts';
+import { refuse } from './route.ts';
 import type { Preview } from './shapes.ts';
 import { overridesOf, type Overrides } from './views.ts';
 

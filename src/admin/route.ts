@@ -64,5 +64,3 @@ export function flag({ query }: Context, name: 'expand' | 'dryRun' | 'exposed'):
   if (value === 'true' || value === '1') return true;
   return value === 'false' || value === '0' ? false : refuse(400, `${name} must be true or false.`);
 }
-
-export const quote = (text: string): string => JSON.stringify(text.slice(0, 200));

@@ -1,5 +1,6 @@
 import type { Diagnostic } from '../model/diagnostic.ts';
 import { didYouMean } from '../model/nearest.ts';
+import { quote } from '../model/quote.ts';
 import type { Primitive, Selection } from '../model/selection.ts';
 import type { Argument, Input, SourceTool } from '../model/source.ts';
 import { joinLegal } from './spelling.ts';
@@ -23,7 +24,7 @@ const isInBody = (input: Input): boolean => placeOf(input) === 'body';
 const describe = ({ in: place, name }: Input): string =>
   place === 'body'
     ? 'the request body'
-    : `the ${place === 'field' ? 'body field' : `${place} parameter`} ${JSON.stringify(name)}`;
+    : `the ${place === 'field' ? 'body field' : `${place} parameter`} ${quote(name)}`;
 
 const repair = (name: string): string =>
   isPortable(name)
@@ -57,7 +58,7 @@ function matchRenames(
     const known = inputs.map(({ name }) => name);
     if (!input)
       refuse(
-        `unknown param ${JSON.stringify(rename.param)}.${didYouMean(rename.param, known)}`,
+        `unknown param ${quote(rename.param)}.${didYouMean(rename.param, known)}`,
         `Use an original name: ${known.slice(0, 20).join(', ') || 'there is none'}.`,
       );
     else if (renames.has(input))
@@ -155,7 +156,7 @@ export function nameArguments(
       : (withBody ?? (names === wanted ? undefined : clashOf(inputs, wantedOf, () => true))));
   if (clash) {
     const moved = inputs.filter((input) => names.get(input) !== (renames.get(input)?.name ?? input.name));
-    const message = `duplicate exposed parameter name ${JSON.stringify(clash.name)}: ${describe(clash.first)} and ${describe(clash.second)} share it.`;
+    const message = `duplicate exposed parameter name ${quote(clash.name)}: ${describe(clash.first)} and ${describe(clash.second)} share it.`;
     findings.push({
       severity: 'error',
       code: 'duplicate-parameter',
@@ -167,12 +168,12 @@ export function nameArguments(
   for (const input of route ? inputs : []) {
     const name = names.get(input)!;
     if (!isPortable(name)) {
-      const message = `some model providers refuse the argument name ${JSON.stringify(name)}.`;
+      const message = `some model providers refuse the argument name ${quote(name)}.`;
       findings.push({
         severity: 'warning',
         code: 'unportable-name',
         message,
-        hint: `Rename it under parameters, say to ${JSON.stringify(repair(name).slice(0, LIMIT))}.`,
+        hint: `Rename it under parameters, say to ${quote(repair(name).slice(0, LIMIT))}.`,
       });
     } else if (isRepairing && name !== input.name && !isRenamed(input)) {
       findings.push({

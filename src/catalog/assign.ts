@@ -3,6 +3,7 @@ import type { CatalogSettings } from '../model/selection.ts';
 import { about, type Draft, duplicateName, type Supply } from './draft.ts';
 import type { NameRecord, Records } from './lock.ts';
 import { groupBy } from '../model/group-by.ts';
+import { quote } from '../model/quote.ts';
 import { firstFree, hashOf, labelOf, prefixed, stemsFrom } from './spelling.ts';
 
 export interface Naming {
@@ -14,7 +15,7 @@ export interface Naming {
 }
 
 const fullLabel = ({ tool, supply }: Draft): string =>
-  supply.isBuiltin ? 'a built-in tool' : `${labelOf(tool)} of ${JSON.stringify(supply.id)}`;
+  supply.isBuiltin ? 'a built-in tool' : `${labelOf(tool)} of ${quote(supply.id)}`;
 
 const isStrictId = ({ supply, tool }: Draft): boolean =>
   supply.selection.naming === 'strict' && tool.original !== undefined;

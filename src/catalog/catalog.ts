@@ -1,5 +1,6 @@
 import { type Diagnostic, isBlocking } from '../model/diagnostic.ts';
 import type { Entry } from '../model/gateway.ts';
+import { quote } from '../model/quote.ts';
 import type { CatalogSettings } from '../model/selection.ts';
 import { assignNames } from './assign.ts';
 import { about, draftSource, type Supply } from './draft.ts';
@@ -37,7 +38,7 @@ export function buildCatalog(
     diagnostics.push({
       severity: 'warning',
       code: 'moved-name',
-      message: `the name ${JSON.stringify(name)} ${detail}.`,
+      message: `the name ${quote(name)} ${detail}.`,
     });
   }
   const entries = drafts.map((draft) => {
@@ -47,7 +48,7 @@ export function buildCatalog(
     const entry = new CatalogEntry(draft, name, !isWithheld);
     const { original } = draft.tool;
     if (isWithheld) {
-      const message = `${JSON.stringify(name)} is withheld: it is new or has changed since the lock.`;
+      const message = `${quote(name)} is withheld: it is new or has changed since the lock.`;
       diagnostics.push(
         about(draft, {
           severity: 'warning',
@@ -62,7 +63,7 @@ export function buildCatalog(
       draft.pinned === undefined &&
       settings.prefix !== 'always'
     ) {
-      const message = `${JSON.stringify(original ?? draft.stem)} is the tool ${name} (${entry.reason})`;
+      const message = `${quote(original ?? draft.stem)} is the tool ${name} (${entry.reason})`;
       diagnostics.push(about(draft, { severity: 'note', code: 'repaired-name', message }));
     }
     return entry;

@@ -1,5 +1,6 @@
 import { once } from '../io/lazy.ts';
 import type { Diagnostic, Place } from '../model/diagnostic.ts';
+import { quote } from '../model/quote.ts';
 import type { CatalogSettings, Primitive, Selection } from '../model/selection.ts';
 import type { Argument, SourceTool } from '../model/source.ts';
 import { nameArguments } from './argument-names.ts';
@@ -55,7 +56,7 @@ export function about(
 export const duplicateName = (name: string, first: string, second: string): Omit<Diagnostic, 'fix'> => ({
   severity: 'error',
   code: 'duplicate-tool-name',
-  message: `duplicate tool name ${JSON.stringify(name)}: ${first} and ${second} share it.`,
+  message: `duplicate tool name ${quote(name)}: ${first} and ${second} share it.`,
 });
 
 function judgeNames(
@@ -94,12 +95,12 @@ function judgeNames(
       refuse(draft, {
         severity: 'error',
         code: 'invalid-tool-name',
-        message: `invalid tool name ${JSON.stringify(name)}: a name is 1 to 128 of A-Z, a-z, 0-9, "_", "-" and ".".`,
+        message: `invalid tool name ${quote(name)}: a name is 1 to 128 of A-Z, a-z, 0-9, "_", "-" and ".".`,
       });
     } else if (first) {
       refuse(draft, duplicateName(name, labelOf(first.tool), labelOf(tool)));
     } else if (isJudged && !isPortableName(name, settings.maxNameLength)) {
-      const message = `some model providers refuse the tool name ${JSON.stringify(name)}.`;
+      const message = `some model providers refuse the tool name ${quote(name)}.`;
       const hint = `Give it a name of at most ${settings.maxNameLength} characters, with no dot.`;
       diagnostics.push(
         about(draft, { severity: 'warning', code: 'unportable-name', message, hint }, pinned !== undefined),

@@ -1,5 +1,6 @@
 import type { Diagnostic } from '../model/diagnostic.ts';
 import { didYouMean } from '../model/nearest.ts';
+import { quote } from '../model/quote.ts';
 import type { Filter, Primitive, Selection } from '../model/selection.ts';
 import type { SourceTool } from '../model/source.ts';
 import type { Hints } from '../model/tool.ts';
@@ -50,7 +51,7 @@ function matchesOf(
       const hits = candidates.filter((candidate) => valuesOf(candidate).some(matches));
       if (hits.length === 0 && !(key === 'methods' && METHODS.includes(pattern))) {
         warn(
-          `the ${key.slice(0, -1)} ${JSON.stringify(pattern)} matches no tool.${didYouMean(pattern, new Set(candidates.flatMap(valuesOf)))}`,
+          `the ${key.slice(0, -1)} ${quote(pattern)} matches no tool.${didYouMean(pattern, new Set(candidates.flatMap(valuesOf)))}`,
         );
       }
       return hits;
@@ -75,9 +76,7 @@ export function exposureOf(
   const ids = new Set(hidden.size > 0 ? candidates.flatMap(({ tool }) => tool.original ?? []) : []);
   for (const id of selection.marks?.hidden ?? []) {
     if (!ids.has(id))
-      warn(
-        `the API blocks the operation ${JSON.stringify(id)}, which it does not have.${didYouMean(id, ids)}`,
-      );
+      warn(`the API blocks the operation ${quote(id)}, which it does not have.${didYouMean(id, ids)}`);
   }
   return (candidate) =>
     (candidate.override?.allow ?? !isClosed) &&

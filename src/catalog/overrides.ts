@@ -4,6 +4,7 @@ import { didYouMean } from '../model/nearest.ts';
 import type { Primitive, Selection } from '../model/selection.ts';
 import type { SourceTool } from '../model/source.ts';
 import { memoize } from '../io/lazy.ts';
+import { quote } from '../model/quote.ts';
 import { labelOf } from './spelling.ts';
 
 export interface Override {
@@ -71,7 +72,7 @@ export function matchOverrides(
         : 'Correct the entry, or remove it.';
       return report(
         'stale-override',
-        `no ${toolName === undefined ? 'operation' : 'tool'} matches ${JSON.stringify(key)}.${guess}`,
+        `no ${toolName === undefined ? 'operation' : 'tool'} matches ${quote(key)}.${guess}`,
         hint,
         { tolerated: !hides },
       );
@@ -93,7 +94,7 @@ export function matchOverrides(
       );
     }
     if (holders.length > 1) {
-      const shared = `the operationId ${JSON.stringify(key)} is shared by ${byName.get(key)!.slice(0, 5).map(labelOf).join(' and ')}`;
+      const shared = `the operationId ${quote(key)} is shared by ${byName.get(key)!.slice(0, 5).map(labelOf).join(' and ')}`;
       if (primitive.allow !== undefined)
         return report(
           'shared-operation-id',

@@ -1,4 +1,5 @@
 import { groupBy } from '../model/group-by.ts';
+import { quote } from '../model/quote.ts';
 import type { Naming } from './assign.ts';
 import type { Draft } from './draft.ts';
 import type { NameRecord, Records } from './lock.ts';
@@ -92,7 +93,7 @@ function changeOf(draft: Draft, name: string, { required = [], optional = [] }: 
 }
 
 const originOf = ({ origin, source }: Pick<NameRecord, 'origin' | 'source'>): string =>
-  `${origin} of ${JSON.stringify(source)}`;
+  `${origin} of ${quote(source)}`;
 
 /** The recorded names that now mean something else. */
 export function movesOf(

@@ -2,6 +2,7 @@ import type { ProxyConfig } from '../model/config.ts';
 import { type Diagnostic, within } from '../model/diagnostic.ts';
 import type { Entry } from '../model/gateway.ts';
 import { groupBy } from '../model/group-by.ts';
+import { quote } from '../model/quote.ts';
 import type { SourceTool } from '../model/source.ts';
 import { labelOf } from './spelling.ts';
 
@@ -15,11 +16,11 @@ const isSameOperation = ({ route: a }: SourceTool, { route: b }: SourceTool): bo
 
 function conflict({ config }: Slice, entry: Entry, first: Slice, rival: Entry): Diagnostic {
   const { primitives, primitivesAt } = config.sources[0]!.selection;
-  const side = ({ id }: ProxyConfig, { tool }: Entry) => `${labelOf(tool)} in proxy ${JSON.stringify(id)}`;
+  const side = ({ id }: ProxyConfig, { tool }: Entry) => `${labelOf(tool)} in proxy ${quote(id)}`;
   return {
     severity: 'error',
     code: 'cross-proxy-name',
-    message: `the tool name ${JSON.stringify(entry.name)} is ${side(first.config, rival)} but ${side(config, entry)}.`,
+    message: `the tool name ${quote(entry.name)} is ${side(first.config, rival)} but ${side(config, entry)}.`,
     hint: 'Proxies of one API may share a name only for the same operation. Rename one of the two.',
     at: entry.override && primitivesAt ? within(primitivesAt, primitives.indexOf(entry.override)) : config.at,
     proxy: config.id,

@@ -1,4 +1,4 @@
-const MAX_URI_LENGTH = 8192;
+import { MAX_URI_LENGTH } from '../model/limits.ts';
 
 /** The characters at which each RFC 6570 operator's expansion must have ended. */
 const STOPS = new Map([

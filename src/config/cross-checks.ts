@@ -1,7 +1,8 @@
 import type { ProxyConfig } from '../model/config.ts';
 import { type Diagnostic, type Place, within } from '../model/diagnostic.ts';
 import { didYouMean } from '../model/nearest.ts';
-import { error, quote, warning } from './outcome.ts';
+import { quote } from '../model/quote.ts';
+import { error, warning } from './outcome.ts';
 import type { Globals } from './project.ts';
 
 // Faults that show only when every file has been read.

@@ -4,10 +4,11 @@ import type { SourceConfig } from '../model/config.ts';
 import type { Diagnostic, Place } from '../model/diagnostic.ts';
 import { asObject, isObject, type JsonObject } from '../model/json.ts';
 import { didYouMean } from '../model/nearest.ts';
+import { quote } from '../model/quote.ts';
 import { type ApiDocument, REST_DEFAULTS, type RestUpstream } from '../model/upstream.ts';
 import type { InputFile } from './files.ts';
 import { GATEWAY, MCP_SERVER } from './kind.ts';
-import { error, type Outcome, quote } from './outcome.ts';
+import { error, type Outcome } from './outcome.ts';
 
 /** A source as it was read. One that is disabled or skipped has neither a value nor an error. */
 export interface ReadSource extends Outcome<SourceConfig> {

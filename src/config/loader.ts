@@ -3,10 +3,11 @@ import { digest } from '../io/digest.ts';
 import { stateFolder } from '../io/state-folder.ts';
 import type { Changes, Config } from '../model/config.ts';
 import { type Diagnostic, isBlocking, isError } from '../model/diagnostic.ts';
+import { quote } from '../model/quote.ts';
 import { assemble } from './assemble.ts';
 import { createFileCache, isFolder } from './files.ts';
 import { type FileInput, gatherInputs, type Input, resolveInputs } from './inputs.ts';
-import { error, quote } from './outcome.ts';
+import { error } from './outcome.ts';
 import { applyFlags, type ConfigRequest, UsageError } from './request.ts';
 
 export { type ConfigRequest, UsageError } from './request.ts';

@@ -37,8 +37,6 @@ export function attempt<T>(work: () => T): Outcome<T> {
 export const forProxy = (proxy: string, diagnostics: readonly Diagnostic[]): Diagnostic[] =>
   diagnostics.map((each) => ({ ...each, proxy }));
 
-export const quote = (text: string): string => JSON.stringify(text);
-
 /** A place's path as people write it: `sources.orders.primitives[2].name`. */
 export const dotted = ({ path = [] }: Place): string =>
   path

@@ -2,10 +2,11 @@ import type { Access, Key, Policy } from '../model/access.ts';
 import type { ProxyConfig, ServerConfig } from '../model/config.ts';
 import { type Diagnostic, isBlocking, isError, type Place, within } from '../model/diagnostic.ts';
 import { didYouMean } from '../model/nearest.ts';
+import { quote } from '../model/quote.ts';
 import { type CatalogSettings, DEFAULT_SETTINGS } from '../model/selection.ts';
 import type { ReadSource } from './document.ts';
 import { endpointOf } from './http-values.ts';
-import { error, forProxy, type Outcome, quote, warning } from './outcome.ts';
+import { error, forProxy, type Outcome, warning } from './outcome.ts';
 
 export type Placed<T> = { value: T; at: Place };
 

@@ -1,8 +1,9 @@
 import { realpathSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { quote } from '../model/quote.ts';
 import type { StdioUpstream } from '../model/upstream.ts';
 import { isProjectName } from './kind.ts';
-import { failed, note, quote } from './outcome.ts';
+import { failed, note } from './outcome.ts';
 import type { OpenSource } from './source-entry.ts';
 
 const LAUNCHER = /pegboard|[\\/]cli[\\/]main\.js$/i;

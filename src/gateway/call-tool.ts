@@ -2,6 +2,7 @@ import { memoize } from '../io/lazy.ts';
 import type { Call, Caller, Subject } from '../model/call.ts';
 import { asText, type JsonObject } from '../model/json.ts';
 import type { CallRecord, Door } from '../model/proxy.ts';
+import { quote } from '../model/quote.ts';
 import { INVALID_PARAMS, Refusal, RpcError } from '../model/rpc-error.ts';
 import { errorResult, type Tool, type ToolResult } from '../model/tool.ts';
 import { createValidator } from '../sources/validate.ts';
@@ -56,9 +57,7 @@ function outageOf({ lock, offers }: Snapshot, name: string, caller: Caller): Too
   if (!record || record.retired || !offers.has(record.source) || offers.get(record.source)) return undefined;
   if (!caller.rights.allows({ kind: 'tools', name, plainName: record.origin.replace(/^tool /, '') }))
     return undefined;
-  return errorResult(
-    `The source ${JSON.stringify(record.source)} is down, so nothing was sent. Try again later.`,
-  );
+  return errorResult(`The source ${quote(record.source)} is down, so nothing was sent. Try again later.`);
 }
 
 /** A call that reaches no source: a look-up in search mode, or a name that routes nowhere. */

@@ -1,6 +1,7 @@
 import type { Log } from '../io/log.ts';
 import { type Diagnostic, isBlocking, isError } from '../model/diagnostic.ts';
 import type { Report } from '../model/gateway.ts';
+import { quote } from '../model/quote.ts';
 
 const MAX_LOGGED = 20;
 
@@ -27,7 +28,7 @@ function displaced(before: Report, after: Report, saved: ReadonlySet<string | un
     .map((proxy) => ({
       severity: 'error',
       code: 'invalid-setting',
-      message: `saving this would end the proxy ${JSON.stringify(proxy)}, which is made of the folder's loose files.`,
+      message: `saving this would end the proxy ${quote(proxy)}, which is made of the folder's loose files.`,
       hint: 'Run `pegboard init .` in the folder first, so that a pegboard.yaml names them.',
       proxy,
     }));

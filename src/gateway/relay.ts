@@ -2,12 +2,13 @@ import type { Address } from '../catalog/resources.ts';
 import type { Call, Caller } from '../model/call.ts';
 import { asList, asObject, asText, type JsonObject } from '../model/json.ts';
 import type { Door } from '../model/proxy.ts';
+import { quote } from '../model/quote.ts';
 import { INTERNAL_ERROR, INVALID_PARAMS, RESOURCE_NOT_FOUND, RpcError } from '../model/rpc-error.ts';
 import { admit, limitTime } from './call-tool.ts';
 import type { Snapshot } from './snapshot.ts';
 
 const isDown = (source: string): RpcError =>
-  new RpcError(INTERNAL_ERROR, `The source ${JSON.stringify(source)} is down. Try again later.`);
+  new RpcError(INTERNAL_ERROR, `The source ${quote(source)} is down. Try again later.`);
 
 const notFound = (uri: string): RpcError => new RpcError(RESOURCE_NOT_FOUND, 'Resource not found', { uri });
 

@@ -3,6 +3,7 @@ import { memoize } from '../io/lazy.ts';
 import type { Entry } from '../model/gateway.ts';
 import { asText, isObject, type JsonObject } from '../model/json.ts';
 import { didYouMean } from '../model/nearest.ts';
+import { quote } from '../model/quote.ts';
 import { errorResult, textResult, type Tool, type ToolResult } from '../model/tool.ts';
 
 const DEFAULT_LIMIT = 10;
@@ -77,7 +78,7 @@ export interface View {
 export function unknownTool(name: string, view: View): ToolResult {
   const visible = view.entries.map((entry) => entry.name).filter((known) => view.find(known));
   return errorResult(
-    `There is no tool ${JSON.stringify(name.slice(0, 128))}.${didYouMean(name, visible)} Use search_tools to find one.`,
+    `There is no tool ${quote(name)}.${didYouMean(name, visible)} Use search_tools to find one.`,
   );
 }
 

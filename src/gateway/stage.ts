@@ -4,6 +4,7 @@ import { checkSharedNames } from '../catalog/shared-names.ts';
 import type { Config, ProxyConfig } from '../model/config.ts';
 import { type Diagnostic, diagnosticsOf, isBlocking } from '../model/diagnostic.ts';
 import type { Report } from '../model/gateway.ts';
+import { quote } from '../model/quote.ts';
 import { BUILTIN, Snapshot } from './snapshot.ts';
 import type { SharedSource, SourcePool } from './source-pool.ts';
 
@@ -66,7 +67,7 @@ function outagesOf({ config, sources }: Snapshot): Diagnostic[] {
   return config.sources.flatMap(({ id, at }): Diagnostic[] => {
     const shared = sources.get(id);
     if (!shared || shared.isStarting || shared.source.health.state === 'up') return [];
-    const message = `the source ${JSON.stringify(id)} is down: ${shared.source.health.reason ?? 'it has not answered yet'}`;
+    const message = `the source ${quote(id)} is down: ${shared.source.health.reason ?? 'it has not answered yet'}`;
     return [{ severity: 'warning', code: 'source-down', message, at, proxy: config.id }];
   });
 }

@@ -1,4 +1,5 @@
 import type { Call, IncomingHeaders } from '../model/call.ts';
+import { MAX_REDIRECTS, MAX_TIMER_MS } from '../model/limits.ts';
 import { HttpError } from './http-error.ts';
 import { HttpReply } from './http-reply.ts';
 import { type HttpRequest, type ReplyListener, Transfer } from './http-transfer.ts';
@@ -8,8 +9,6 @@ export { HttpError, type HttpReply, type HttpRequest, type ReplyListener };
 
 export const USER_AGENT = `pegboard/${VERSION}`;
 
-const MAX_REDIRECTS = 5;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
 export interface Bounds {

@@ -1,6 +1,6 @@
 import { memoize } from '../io/lazy.ts';
 import { isList, isObject, type Json, type JsonObject } from '../model/json.ts';
-import { DATA_KEYWORDS, SCHEMA_MAPS } from './schema-keywords.ts';
+import { DATA_KEYWORDS, SCHEMA_MAPS } from './schema-walk.ts';
 
 /** An argument that its schema marks with `x-mcp-header`. */
 export interface HeaderParameter {

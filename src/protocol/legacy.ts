@@ -1,32 +1,19 @@
 import { memoize } from '../io/lazy.ts';
-import { isList, isObject, type Json, type JsonObject } from '../model/json.ts';
+import { isObject, type Json, type JsonObject } from '../model/json.ts';
 import { RpcError } from '../model/rpc-error.ts';
 import type { Codec } from './codec.ts';
-import { DATA_KEYWORDS, SCHEMA_MAPS } from './schema-keywords.ts';
+import { moveReferences } from './schema-walk.ts';
 
 // This era takes only objects as structured output, so anything else goes under the key `result`.
 const needsWrapping = (schema: Json | undefined): schema is JsonObject =>
   isObject(schema) && schema.type !== 'object';
 
-const mapValues = (object: JsonObject, change: (value: Json | undefined, key: string) => Json | undefined) =>
-  Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
-
-/** Points a schema's references to itself at its new place. Under an `$id` they are right as they are. */
-function moveReferences(schema: Json | undefined): Json | undefined {
-  if (isList(schema)) return schema.map((item) => moveReferences(item) ?? null);
-  if (!isObject(schema) || typeof schema.$id === 'string') return schema;
-  return mapValues(schema, (value, key) => {
-    if (key === '$ref' && typeof value === 'string')
-      return value.replace(/^#(?=\/|$)/, '#/properties/result');
-    if (DATA_KEYWORDS.has(key)) return value;
-    return SCHEMA_MAPS.has(key) && isObject(value) ? mapValues(value, moveReferences) : moveReferences(value);
-  });
-}
-
 function wrapTool(tool: JsonObject): JsonObject {
   if (!needsWrapping(tool.outputSchema)) return tool;
   const { $schema, ...schema } = tool.outputSchema;
-  const properties = { result: moveReferences(schema) };
+  const properties = {
+    result: moveReferences(schema, (reference) => reference.replace(/^#(?=\/|$)/, '#/properties/result')),
+  };
   return { ...tool, outputSchema: { $schema, type: 'object', properties, required: ['result'] } };
 }
 

@@ -106,7 +106,3 @@ export function writeSplicedResult(id: Id, members: Buffer, rest: JsonObject): [
 
 export const writeError = (id: Id | null, { code, message, data }: ErrorObject): string =>
   stringifyJson({ jsonrpc: '2.0', id, error: { code, message, data } });
-
-/** The most of a peer's own text that an error repeats. */
-export const quote = (text: string): string =>
-  JSON.stringify(text.length > 200 ? `${text.slice(0, 200)}…` : text);

@@ -1,4 +1,5 @@
 import { asObject, isObject, type Json, type JsonObject } from '../model/json.ts';
+import { quote } from '../model/quote.ts';
 import {
   HEADER_MISMATCH,
   INTERNAL_ERROR,
@@ -10,7 +11,6 @@ import {
   UNSUPPORTED_VERSION,
 } from '../model/rpc-error.ts';
 import { type Claims, type Codec, IMPLEMENTATION, LOG_LEVELS, MODERN_VERSION, VERSIONS } from './codec.ts';
-import { quote } from './message.ts';
 import {
   CLIENT_CAPABILITIES,
   CLIENT_INFO,

@@ -1,8 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import type { Json } from '../model/json.ts';
+import { quote } from '../model/quote.ts';
 import { METHOD_NOT_FOUND, PARSE_ERROR, RpcError } from '../model/rpc-error.ts';
 import type { Claims } from '../protocol/codec.ts';
-import { isId, isRequest, type Message, parseMessage, quote } from '../protocol/message.ts';
+import { isId, isRequest, type Message, parseMessage } from '../protocol/message.ts';
 import { asRpcError, type Channel } from './channel.ts';
 import { Exchange } from './exchange.ts';
 import { METHODS } from './methods.ts';

@@ -10,7 +10,6 @@ export const MAX_CALLS = 10_000;
 export const MAX_BATCH = 100;
 /** For one session or stream. */
 export const MAX_SUBSCRIPTIONS = 1000;
-export const MAX_URI_LENGTH = 8192;
 /** Questions that one call has open with its client, and the rounds in which it may ask. */
 export const MAX_QUESTIONS = 32;
 export const MAX_ROUNDS = 10;

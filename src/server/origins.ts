@@ -3,8 +3,8 @@ import { isIP } from 'node:net';
 import { isLoopback } from '../io/loopback.ts';
 import type { ServerConfig } from '../model/config.ts';
 import type { Proxy } from '../model/proxy.ts';
+import { quote } from '../model/quote.ts';
 import { Refusal } from '../model/rpc-error.ts';
-import { quote } from '../protocol/message.ts';
 
 const HOST = /^([\w.-]{1,253}|\[[\da-f:.]{2,45}\])(?::\d{1,5})?$/i;
 const EXPOSED_HEADERS = 'mcp-session-id, mcp-protocol-version, www-authenticate, retry-after';

@@ -1,8 +1,9 @@
 import type { Caller, Rights } from '../model/call.ts';
 import type { JsonObject } from '../model/json.ts';
+import { MAX_URI_LENGTH } from '../model/limits.ts';
 import type { Proxy } from '../model/proxy.ts';
 import { INVALID_PARAMS, RESOURCE_NOT_FOUND, RpcError } from '../model/rpc-error.ts';
-import { MAX_SUBSCRIPTIONS, MAX_URI_LENGTH } from './limits.ts';
+import { MAX_SUBSCRIPTIONS } from './limits.ts';
 
 interface Subscription {
   /** The rights under which it was granted. */

@@ -2,13 +2,10 @@ import type { ErrorObject } from 'ajv';
 import { stringifyJson } from '../io/json.ts';
 import { asList, asObject, type Json, type JsonObject } from '../model/json.ts';
 import { didYouMean } from '../model/nearest.ts';
+import { quote } from '../model/quote.ts';
 
 const MAX_LISTED = 20;
 const MAX_ALTERNATIVES = 4;
-
-/** The caller's text, which may be of any length. */
-export const quote = (text: string): string =>
-  JSON.stringify(text.length > 100 ? `${text.slice(0, 100)}…` : text);
 
 export function listOf(values: readonly Json[]): string {
   const more = values.length > MAX_LISTED ? ` and ${values.length - MAX_LISTED} more` : '';

@@ -5,8 +5,9 @@ import { stringifyJson } from '../io/json.ts';
 import { lazy, once } from '../io/lazy.ts';
 import { asList, asObject, isObject, type JsonObject } from '../model/json.ts';
 import { didYouMean } from '../model/nearest.ts';
+import { quote } from '../model/quote.ts';
 import { EXACT_KEYWORDS, withoutBigints } from './validate-keywords.ts';
-import { explain, listOf, quote } from './validate-messages.ts';
+import { explain, listOf } from './validate-messages.ts';
 
 const ajv = lazy<{ Ajv2020: typeof Ajv2020 }>('ajv/dist/2020.js');
 const re2 = lazy<typeof Re2>('re2js');

@@ -164,7 +164,8 @@ test('an override renames a tool and its arguments, and the server gets its own 
       },
     },
   ]);
-  expect(await jsonFrom(client, 'find', { query: 'tea', q: 'coffee', $top: 1, more: true })).toEqual({
+  expect(await run(client, 'find', { query: 'tea', q: 'coffee' })).toMatchObject({ isError: true });
+  expect(await jsonFrom(client, 'find', { query: 'tea', $top: 1, more: true })).toEqual({
     q: 'tea',
     $top: 1,
     more: true,

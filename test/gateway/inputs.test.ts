@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { createGateway } from '../../src/index.ts';
 import { folderWith, pegboard, serve, writeFiles } from '../support/cli.ts';
-import { connectHttp, namesOf } from '../support/clients.ts';
+import { connectHttp, namesOf, textOf } from '../support/clients.ts';
 import { documentOf, fakeServer, tykApi, tykProxy } from '../support/documents.ts';
 
 /** Serves these sources in the folder once, under the lock that is there, and gives what `look` sees. */
@@ -95,4 +95,18 @@ test("tools that are turned off in a client's file stay hidden", async () => {
     cwd: folderWith({ 'mcp.json': { mcpServers } }),
   });
   expect(JSON.parse(stdout).tools.map(({ name }) => name)).toEqual(['c', 'a']);
+});
+
+test("an MCP tool's argument under the name that an override replaced is refused, not dropped", async () => {
+  const tools = [
+    { name: 'purge', inputSchema: { type: 'object', properties: { age: { type: 'integer' } } } },
+  ];
+  const primitives = [{ source: { tool: 'purge' }, parameters: [{ param: 'age', name: 'days' }] }];
+  const gateway = await createGateway({ sources: { one: { ...fakeServer('one', { tools }), primitives } } });
+  const results = [await gateway.callTool('purge', { age: 3 }), await gateway.callTool('purge', { days: 3 })];
+  await gateway.close();
+  expect(results.map(textOf)).toEqual([
+    'Invalid arguments: "age" is called "days" here.',
+    '<one ran purge> {"age":3}',
+  ]);
 });

@@ -5,6 +5,7 @@ import { isTooDeep, parseJson, stringifyJson } from '../../io/json.ts';
 import { messageOf } from '../../model/diagnostic.ts';
 import { asObject, asText, isObject, type JsonObject } from '../../model/json.ts';
 import { didYouMean } from '../../model/nearest.ts';
+import { quote } from '../../model/quote.ts';
 import { INVALID_PARAMS, RpcError } from '../../model/rpc-error.ts';
 import type { Content, ToolResult } from '../../model/tool.ts';
 import { type Flags, withGateway } from '../open.ts';
@@ -31,7 +32,7 @@ function unknown(name: string, { snapshot, door }: ServedProxy): RpcError {
   const known = [...snapshot!.tools.keys()].filter((other) => routeFor(snapshot!, other, door.owner));
   return new RpcError(
     INVALID_PARAMS,
-    `there is no tool ${JSON.stringify(name)}.${didYouMean(name, known)} \`pegboard tools\` lists them.`,
+    `there is no tool ${quote(name)}.${didYouMean(name, known)} \`pegboard tools\` lists them.`,
   );
 }
 

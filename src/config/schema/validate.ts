@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { type Diagnostic, type Place, within } from '../../model/diagnostic.ts';
 import { didYouMean, nearest } from '../../model/nearest.ts';
-import { dotted, error, MAX_FAULTS, type Outcome, quote } from '../outcome.ts';
+import { quote } from '../../model/quote.ts';
+import { dotted, error, MAX_FAULTS, type Outcome } from '../outcome.ts';
 
 // No message here quotes a value, since any value may be a secret.
 

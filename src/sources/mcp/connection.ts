@@ -2,6 +2,7 @@ import type { Call } from '../../model/call.ts';
 import type { Credentials } from '../../model/credentials.ts';
 import { messageOf } from '../../model/diagnostic.ts';
 import { asList, asObject, asText, type JsonObject } from '../../model/json.ts';
+import { quote } from '../../model/quote.ts';
 import { RpcError } from '../../model/rpc-error.ts';
 import {
   IMPLEMENTATION,
@@ -15,7 +16,6 @@ import {
   isRequest,
   type Message,
   type Notification,
-  quote,
   type Response,
   writeNotification,
   writeRequest,

@@ -3,9 +3,9 @@ import type * as EventSource from 'eventsource-parser';
 import { headerOf, type HttpRequest, openStream } from '../../io/http.ts';
 import { lazy } from '../../io/lazy.ts';
 import type { IncomingHeaders } from '../../model/call.ts';
-import { MAX_MESSAGE_BYTES } from '../../model/limits.ts';
+import { MAX_MESSAGE_BYTES, MAX_TIMER_MS } from '../../model/limits.ts';
 import { cancelled, Failure, toFailure, tooLarge } from './failure.ts';
-import { MAX_TIMER_MS, type Task } from './retry.ts';
+import { type Task } from './retry.ts';
 
 const eventSource = lazy<typeof EventSource>('eventsource-parser');
 

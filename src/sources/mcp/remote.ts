@@ -2,13 +2,13 @@ import { unescape } from 'node:querystring';
 import { headerOf, redirectOf, targetOf, USER_AGENT } from '../../io/http.ts';
 import type { Call } from '../../model/call.ts';
 import type { Credentials, OutgoingHeaders } from '../../model/credentials.ts';
+import { MAX_REDIRECTS } from '../../model/limits.ts';
 import type { RemoteUpstream } from '../../model/upstream.ts';
 import { createCredentials } from '../credentials/credentials.ts';
 import { Failure } from './failure.ts';
 import { type Reading, readReply, type Reply } from './http-reply.ts';
 import { createTask, stop, type Task } from './retry.ts';
 
-const MAX_REDIRECTS = 5;
 const MAX_TELLING = 1000;
 
 /** Seconds for a message that has no answer. */

@@ -1,5 +1,7 @@
 import { asList, asObject, isList, isObject, type Json, type JsonObject } from '../../model/json.ts';
+import { quote } from '../../model/quote.ts';
 import type { Argument } from '../../model/source.ts';
+import { moveReferences } from '../../protocol/schema-walk.ts';
 
 /** By the upstream's name. */
 export type Changes = ReadonlyMap<string, Argument>;
@@ -11,19 +13,6 @@ const DEPENDENT = new Set(['dependencies', 'dependentRequired', 'dependentSchema
 type Entry = [string, Json | undefined];
 const mapEntries = (object: JsonObject, change: (entry: Entry) => Entry): JsonObject =>
   Object.fromEntries(Object.entries(object).map(change));
-
-/** Generators write a repeated schema as a reference to the first property that has it. */
-function moveReferences(value: Json | undefined, changes: Changes): Json | undefined {
-  if (isList(value)) return value.map((item) => moveReferences(item, changes) ?? null);
-  if (!isObject(value)) return value;
-  const move = (name: string): string => changes.get(name)?.name ?? name;
-  return mapEntries(value, ([key, inner]) => [
-    key,
-    key === '$ref' && typeof inner === 'string'
-      ? inner.replace(/(?<=^#\/properties\/)[^/]+/, move)
-      : moveReferences(inner, changes),
-  ]);
-}
 
 /** Takes a schema, or a list of schemas or of names. */
 function rename(value: Json | undefined, changes: Changes): Json {
@@ -45,16 +34,20 @@ function rename(value: Json | undefined, changes: Changes): Json {
 }
 
 /** An input schema with its top-level properties under their exposed names and descriptions. */
-export const exposeSchema = (schema: JsonObject, changes: Changes): JsonObject =>
-  asObject(moveReferences(rename(schema, changes), changes));
+export function exposeSchema({ $id, ...schema }: JsonObject, changes: Changes): JsonObject {
+  // Generators write a repeated schema as a reference to the first property that has it.
+  const move = (reference: string) =>
+    reference.replace(/(?<=^#\/properties\/)[^/]+/, (name) => changes.get(name)?.name ?? name);
+  return { ...($id !== undefined && { $id }), ...asObject(moveReferences(rename(schema, changes), move)) };
+}
 
-/** Gives a call's arguments the upstream's names back. A name that was replaced no longer reaches the upstream. */
-export function createRestorer(changes: Changes): (args: JsonObject) => JsonObject {
+/** Gives a call's arguments the upstream's names back. For a name that was replaced, it gives the message for the model. */
+export function createRestorer(changes: Changes): (args: JsonObject) => JsonObject | string {
   const originals = new Map([...changes].map(([original, { name }]) => [name, original]));
-  return (args) =>
-    Object.fromEntries(
-      Object.entries(args)
-        .filter(([name]) => originals.has(name) || !changes.has(name))
-        .map(([name, value]) => [originals.get(name) ?? name, value]),
-    );
+  return (args) => {
+    const stale = Object.keys(args).find((name) => changes.has(name) && !originals.has(name));
+    if (stale !== undefined)
+      return `Invalid arguments: ${quote(stale)} is called ${quote(changes.get(stale)!.name)} here.`;
+    return mapEntries(args, ([name, value]) => [originals.get(name) ?? name, value]);
+  };
 }

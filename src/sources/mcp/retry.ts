@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { MAX_TIMER_MS } from '../../model/limits.ts';
 
 /** A timer that is set for longer fires at once. */
-export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 const FIRST_MS = 250;
 const LONGEST_MS = 30_000;

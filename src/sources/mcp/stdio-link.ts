@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { MAX_MESSAGE_BYTES } from '../../model/limits.ts';
+import { quote } from '../../model/quote.ts';
 import type { StdioUpstream } from '../../model/upstream.ts';
 import { createLineWriter, readLines } from '../../protocol/lines.ts';
-import { quote } from '../../protocol/message.ts';
 import { startChild } from './child.ts';
 import { Failure, tooLarge } from './failure.ts';
 import { guessId } from './incoming.ts';

@@ -5,7 +5,7 @@ import type { Call } from '../../model/call.ts';
 import type { Place } from '../../model/diagnostic.ts';
 import { asList, asObject, asText, type JsonObject } from '../../model/json.ts';
 import type { Input, SourceTool } from '../../model/source.ts';
-import type { Tool, ToolResult } from '../../model/tool.ts';
+import { errorResult, type Tool, type ToolResult } from '../../model/tool.ts';
 import { createRestorer, exposeSchema } from './rename-arguments.ts';
 
 export type CallTool = (tool: Tool, args: JsonObject, call: Call) => Promise<ToolResult>;
@@ -40,7 +40,12 @@ export function toSourceTool(tool: Tool, callTool: CallTool, at: Place | undefin
           name,
           inputSchema: restore ? exposeSchema(tool.inputSchema, changes) : tool.inputSchema,
         }),
-        call: (values, call) => callTool(tool, restore ? restore(values) : values, call),
+        call(values, call) {
+          const restored = restore ? restore(values) : values;
+          return typeof restored === 'string'
+            ? Promise.resolve(errorResult(restored))
+            : callTool(tool, restored, call);
+        },
       };
     },
   };

@@ -5,8 +5,8 @@ import type { SourceConfig } from '../../model/config.ts';
 import { type Diagnostic, messageOf } from '../../model/diagnostic.ts';
 import { asObject, asText, type Json, type JsonObject } from '../../model/json.ts';
 import type { ListKind } from '../../model/proxy.ts';
+import { quote } from '../../model/quote.ts';
 import { headerParameters } from '../../protocol/header-parameters.ts';
-import { quote } from '../../protocol/message.ts';
 import { SHAPES } from './shapes.ts';
 
 const ajv = lazy<typeof Ajv>('ajv');

@@ -1,4 +1,4 @@
-import { quote } from '../validate-messages.ts';
+import { quote } from '../../model/quote.ts';
 
 /** An argument that fits its schema but cannot be sent. */
 export class BadArgument extends Error {

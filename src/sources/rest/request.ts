@@ -1,11 +1,11 @@
 import { type HttpRequest, USER_AGENT } from '../../io/http.ts';
 import type { OutgoingHeaders } from '../../model/credentials.ts';
 import { isList, isObject, type Json, type JsonObject } from '../../model/json.ts';
+import { quote } from '../../model/quote.ts';
 import type { Body, Operation, Parameter, Slot } from '../../openapi/model.ts';
 import { HTTP_TOKEN, PLACEHOLDER } from '../../openapi/parameters.ts';
 import { ownValue } from '../../openapi/refs.ts';
 import { acceptOf } from '../../openapi/responses.ts';
-import { quote } from '../validate-messages.ts';
 import type { Api } from './api.ts';
 import { BadArgument } from './bad-argument.ts';
 import { encodeFields, encodeWhole, type Field, type Guard, type Payload } from './encode-body.ts';
