@@ -26,54 +26,35 @@ const statusLine = (status: number): string =>
 /** The start of some UTF-8, up to its last whole character. */
 const wholeCharacters = (bytes: Buffer): string => new TextDecoder().decode(bytes, { stream: true });
 
-function decodeAs(charset: string, body: Buffer, isCut: boolean): string | undefined {
-  try {
-    return new TextDecoder(charset).decode(body, { stream: isCut });
-  } catch {
-    return undefined;
-  }
-}
-
-const UTF_16_MARKS = new Map([
-  ['fffe', 'utf-16le'],
-  ['feff', 'utf-16be'],
-]);
-
 /** A control character that text does not have. Escape starts the colours of a log. */
 const isControl = (byte: number): boolean => byte < 0x09 || (byte > 0x0d && byte < 0x20 && byte !== 0x1b);
 
 /** The body as text, unless it is bytes. */
 function decode({ body, status, isCut }: HttpReply, contentType: string): string | undefined {
-  const isValid = isUtf8(isCut ? body.subarray(0, body.findLastIndex((byte) => byte < 0x80) + 1) : body);
   if (!isTextType(contentType)) {
     // An error is worth reading whatever it is called, and so is a type that we do not know.
     const mayBeText = status >= 400 || !isBytesType(contentType);
-    if (!mayBeText || !isValid || body.some(isControl)) return undefined;
+    const whole = isCut ? body.subarray(0, body.findLastIndex((byte) => byte < 0x80) + 1) : body;
+    if (!mayBeText || !isUtf8(whole) || body.some(isControl)) return undefined;
   }
-  const charset = /;\s*charset="?([\w:-]+)/i.exec(contentType)?.[1];
-  const isNamedUtf8 = /^utf-?8$/i.test(charset ?? '');
-  const decoded = charset === undefined || isNamedUtf8 ? undefined : decodeAs(charset, body, isCut);
-  if (decoded !== undefined) return decoded;
-  if (isValid || isNamedUtf8) return decodeAs('utf-8', body, isCut);
-  // Windows-1252 has a character for every byte, so none is lost.
-  const guess = UTF_16_MARKS.get(body.toString('hex', 0, 2));
-  return guess || !body.includes(0) ? decodeAs(guess ?? 'windows-1252', body, isCut) : undefined;
+  const charset = /;\s*charset="?([\w:-]+)/i.exec(contentType)?.[1] ?? 'utf-8';
+  try {
+    return new TextDecoder(charset).decode(body, { stream: isCut });
+  } catch {
+    // Under a charset that nobody knows, such as `binary`, it is bytes unless it reads as UTF-8.
+    return isUtf8(body) ? body.toString() : undefined;
+  }
 }
 
 const USUAL_TYPE = /^application\/json(?:; ?charset=utf-8)?$/i;
-/** A byte order mark, or what stands for a byte that is not UTF-8. */
-const isUnusual = (text: string): boolean => text.startsWith('\ufeff') || text.includes('\ufffd');
 
 function textOf(reply: HttpReply, contentType: string): string | undefined {
   const text = !reply.isCut && USUAL_TYPE.test(contentType) ? reply.text() : undefined;
-  return text === undefined || isUnusual(text) ? decode(reply, contentType) : text;
+  return text === undefined || text.startsWith('\ufeff') ? decode(reply, contentType) : text;
 }
 
 /** Headers are read byte by byte, but servers write UTF-8 in them. */
-function readable(header: string): string {
-  const bytes = Buffer.from(header, 'latin1');
-  return isUtf8(bytes) ? bytes.toString() : header;
-}
+const readable = (header: string): string => Buffer.from(header, 'latin1').toString();
 
 function bytesBlock(body: Buffer, contentType: string, { source, mask }: Reading): Content {
   const mimeType = essenceOf(contentType) || BYTES;
