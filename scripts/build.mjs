@@ -15,7 +15,7 @@ function copyTypes(file) {
 }
 
 for (const folder of ['build', 'dist']) rmSync(folder, { recursive: true, force: true });
-run('tsc --outDir build');
+run('tsc');
 
 // Node takes half a millisecond for each module, and a start needs over a hundred. So each group, with all that it
 // imports, becomes one file. Chunks lie one folder deep, as src/io/ and src/admin/ do, for their relative paths.

@@ -1,17 +1,16 @@
 import type { FuncKeywordDefinition } from 'ajv';
 import type { DataValidationCxt } from 'ajv/dist/types/index.js';
-import { canonicalJson } from '../io/json.ts';
+import { canonicalJson, hasBigint } from '../io/json.ts';
 import { asList, isList, type Json, type JsonObject } from '../model/json.ts';
 
 const originals = new WeakMap<object, JsonObject>();
 
-/** Ajv knows no bigint, so it gets a copy with numbers. A value without one is not copied. */
-export function withoutBigints(value: Json | undefined): Json | undefined {
+function replaceBigints(value: Json | undefined): Json | undefined {
   if (typeof value !== 'object' || value === null) return typeof value === 'bigint' ? Number(value) : value;
   const original = value as JsonObject;
   let copy: JsonObject | undefined;
   for (const key of Object.keys(original)) {
-    const plain = withoutBigints(original[key]);
+    const plain = replaceBigints(original[key]);
     if (Object.is(plain, original[key])) continue;
     copy ??= (isList(value) ? [...value] : { ...value }) as JsonObject;
     copy[key] = plain;
@@ -19,6 +18,10 @@ export function withoutBigints(value: Json | undefined): Json | undefined {
   if (copy) originals.set(copy, original);
   return copy ?? value;
 }
+
+/** Ajv knows no bigint, so it gets a copy with numbers. A value without one is not copied. */
+export const withoutBigints = (value: Json | undefined): Json | undefined =>
+  hasBigint(value) ? replaceBigints(value) : value;
 
 /** A value with all its digits. */
 const exact = (data: Json, at?: DataValidationCxt): Json =>
