@@ -1,6 +1,6 @@
 import { BoundedMap } from '../io/bounded-map.ts';
 import { memoize, once } from '../io/lazy.ts';
-import type { Access, Policy } from '../model/access.ts';
+import { type Access, needsCredentials, type Policy } from '../model/access.ts';
 import type { Caller, IncomingHeaders } from '../model/call.ts';
 import type { Config, ProxyConfig } from '../model/config.ts';
 import type { Door } from '../model/proxy.ts';
@@ -49,7 +49,7 @@ function createRulebooks(
 
 function createDoor(proxy: ProxyConfig, config: Config, counters: Counters, readToken: TokenReader): Door {
   const { access } = proxy;
-  const isGuarded = access.keys !== undefined || access.jwt !== undefined;
+  const isGuarded = needsCredentials(access);
   const keyHeader = access.keys?.header?.toLowerCase() ?? 'authorization';
   const policies = policiesById(config.policies);
   const rulebookOf = createRulebooks(proxy, policies);

@@ -10,7 +10,7 @@ const MAX_SUMMARY = 120;
 export const MAX_DIAGNOSTICS = 200;
 
 /** Builds no schema, so that 20,000 of these are cheap. */
-export const rowOf = ({ name, exposed, source, selector, reason, tool }: Entry): Row => ({
+const rowOf = ({ name, exposed, source, selector, reason, tool }: Entry): Row => ({
   name,
   exposed,
   source,

@@ -1,5 +1,5 @@
 import { isLoopback } from '../io/loopback.ts';
-import { isGuarded } from '../model/access.ts';
+import { needsCredentials } from '../model/access.ts';
 import type { Config } from '../model/config.ts';
 import type { Diagnostic } from '../model/diagnostic.ts';
 
@@ -19,7 +19,9 @@ export function narrow(config: Config, id: string): Config {
 
 /** The errors of listening on this address: beyond loopback, a proxy is open only if it says so. */
 export function openProxies({ proxies }: Config, host: string): Diagnostic[] {
-  const open = proxies.filter(({ access, inactive }) => !inactive && !isGuarded(access) && !access.anonymous);
+  const open = proxies.filter(
+    ({ access, inactive }) => !inactive && !needsCredentials(access) && !access.anonymous,
+  );
   return (isLoopback(host) ? [] : open).map(({ id, at }) => ({
     severity: 'error',
     code: 'open-proxy',

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isGuarded } from '../model/access.ts';
+import { needsCredentials } from '../model/access.ts';
 import type { Call, Caller } from '../model/call.ts';
 import type { Config, ProxyConfig } from '../model/config.ts';
 import type { JsonObject } from '../model/json.ts';
@@ -69,7 +69,9 @@ export class ServedProxy implements Proxy {
   keep(config: Config, refused: ProxyConfig | undefined): void {
     this.guard(
       config,
-      refused && isGuarded(refused.access) ? { ...this.#config, access: refused.access } : this.#config,
+      refused && needsCredentials(refused.access)
+        ? { ...this.#config, access: refused.access }
+        : this.#config,
     );
   }
 

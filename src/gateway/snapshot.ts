@@ -5,6 +5,7 @@ import { expand } from '../catalog/entry.ts';
 import type { ProxyLock } from '../catalog/lock.ts';
 import type { Difference, Renewal } from '../catalog/records.ts';
 import { buildResourceTable, type ResourceTable } from '../catalog/resources.ts';
+import { once } from '../io/lazy.ts';
 import type { Subject } from '../model/call.ts';
 import type { ProxyConfig } from '../model/config.ts';
 import type { Diagnostic } from '../model/diagnostic.ts';
@@ -132,15 +133,18 @@ export class Snapshot implements Survey {
 
   #routeTools(): void {
     const keyOf = (source: string, kind: string, id: string) => JSON.stringify([source, kind, id]);
-    const others = [...this.resources.resources, ...this.resources.templates, ...this.prompts.values()];
-    const originals = new Map(
-      others.map(({ source, subject }) => [keyOf(source, subject.kind, subject.plainName), subject]),
-    );
+    const originals = once(() => {
+      const others = [...this.resources.resources, ...this.resources.templates, ...this.prompts.values()];
+      return new Map(
+        others.map(({ source, subject }) => [keyOf(source, subject.kind, subject.plainName), subject]),
+      );
+    });
     for (const entry of this.entries) {
       if (!entry.exposed) continue;
       const { name, plainName, source, tool } = entry;
       const subjects: Subject[] = [{ kind: 'tools', name, plainName }];
-      const original = tool.standsFor && originals.get(keyOf(source, tool.standsFor.kind, tool.standsFor.id));
+      const original =
+        tool.standsFor && originals().get(keyOf(source, tool.standsFor.kind, tool.standsFor.id));
       if (original) subjects.push(original);
       if (original || !tool.standsFor)
         this.tools.set(name, { entry, shared: this.sources.get(source)!, subjects });

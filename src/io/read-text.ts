@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { LoadError, loadError, messageOf } from '../model/diagnostic.ts';
 import { MAX_DOCUMENT_BYTES } from '../model/limits.ts';
+import { isMissing } from './write-atomically.ts';
 
 export const tooLarge = (file: string): LoadError =>
   loadError('too-large', `the file is larger than ${MAX_DOCUMENT_BYTES / 2 ** 20} MiB`, { at: { file } });
@@ -23,10 +24,9 @@ export function readText(file: string): string {
     return decodeText(readFileSync(file), file);
   } catch (error) {
     if (error instanceof LoadError) throw error;
-    const isMissing = (error as NodeJS.ErrnoException).code === 'ENOENT';
     throw loadError(
       'unreadable-file',
-      isMissing ? 'there is no such file' : `the file cannot be read: ${messageOf(error)}`,
+      isMissing(error) ? 'there is no such file' : `the file cannot be read: ${messageOf(error)}`,
       { at: { file } },
     );
   }

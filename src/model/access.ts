@@ -94,4 +94,4 @@ export interface Access {
   allowedOrigins?: readonly string[];
 }
 
-export const isGuarded = ({ keys, jwt }: Access): boolean => keys !== undefined || jwt !== undefined;
+export const needsCredentials = ({ keys, jwt }: Access): boolean => keys !== undefined || jwt !== undefined;

@@ -6,7 +6,7 @@ import { HEADER_NAME, HEADER_VALUE, urlFault } from '../http-values.ts';
 const re2 = lazy<typeof Re2>('re2js');
 
 /** Text for which `faultOf` finds nothing to say. */
-export const textWithout = (faultOf: (text: string) => string | undefined) =>
+const textWithout = (faultOf: (text: string) => string | undefined) =>
   z.string().superRefine((text, context) => {
     const message = faultOf(text);
     if (message) context.addIssue({ code: 'custom', message });

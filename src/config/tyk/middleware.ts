@@ -48,7 +48,7 @@ export const middleware = section({
 
 type Middleware = z.output<typeof middleware>;
 
-export const PRIMITIVE_MAPS = [
+const PRIMITIVE_MAPS = [
   ['mcpTools', 'tools'],
   ['mcpResources', 'resources'],
   ['mcpPrompts', 'prompts'],

@@ -69,7 +69,7 @@ const DELIMITERS = new Map([
   ['tabDelimited', '\t'],
 ]);
 
-export function delimiterOf(style: string, escape: Escape): string {
+function delimiterOf(style: string, escape: Escape): string {
   const delimiter = DELIMITERS.get(style);
   return delimiter === undefined ? ',' : escape(delimiter);
 }
