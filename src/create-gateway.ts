@@ -5,7 +5,7 @@ import { type GatewaySetup, RunningGateway } from './gateway/gateway.ts';
 import { narrow, openProxies } from './gateway/scope.ts';
 import { type Call, cancel } from './model/call.ts';
 import type { Changes, Config, ServerConfig } from './model/config.ts';
-import { LoadError } from './model/diagnostic.ts';
+import { blocksEverything, LoadError } from './model/diagnostic.ts';
 import type { JsonObject } from './model/json.ts';
 import type { ListenOptions } from './model/listen.ts';
 import { didYouMean } from './model/nearest.ts';
@@ -53,8 +53,7 @@ export async function assemble(request: ConfigRequest, setup: Setup): Promise<As
     const whole = await read(changes);
     // Definitions in Redis are known only once the store is open, and a broken file may hide the proxy that was meant.
     const isKnown =
-      (changes !== undefined || whole.redis === undefined) &&
-      !whole.diagnostics.some(({ severity, proxy }) => severity === 'error' && proxy === undefined);
+      (changes !== undefined || whole.redis === undefined) && !whole.diagnostics.some(blocksEverything);
     if (only === undefined && isKnown && (setup.needsOneProxy || setup.proxy !== undefined)) {
       const active = whole.proxies.filter(({ inactive }) => !inactive).map(({ id }) => id);
       const faulty = whole.diagnostics.flatMap(({ severity, proxy }) =>

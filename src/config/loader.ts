@@ -2,7 +2,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { digest } from '../io/digest.ts';
 import { stateFolder } from '../io/state-folder.ts';
 import type { Changes, Config } from '../model/config.ts';
-import { type Diagnostic, isBlocking, isError } from '../model/diagnostic.ts';
+import { blocksEverything, type Diagnostic, isError } from '../model/diagnostic.ts';
 import { quote } from '../model/quote.ts';
 import { assemble } from './assemble.ts';
 import { createFileCache, isFolder } from './files.ts';
@@ -80,7 +80,7 @@ export function createLoader(request: ConfigRequest): (changes?: Changes) => Pro
     const lockPath = lockPathOf(request, locations, inputs, folder);
     const config = withFlags({ ...parts, folder, lockPath, files: files.close(), diagnostics: all });
     hasLoaded = true;
-    isReload ||= !all.some((found) => isBlocking(found) && found.proxy === undefined);
+    isReload ||= !all.some(blocksEverything);
     return config;
   };
 }

@@ -1,5 +1,5 @@
 import type { Log } from '../io/log.ts';
-import { type Diagnostic, isBlocking, isError } from '../model/diagnostic.ts';
+import { blocksEverything, type Diagnostic, isBlocking, isError } from '../model/diagnostic.ts';
 import type { Report } from '../model/gateway.ts';
 import { quote } from '../model/quote.ts';
 
@@ -40,9 +40,7 @@ export function objections(before: Report, after: Report, names: Iterable<string
   const own = new Set<string | undefined>(proxiesIn(after, saved));
   const errors = after.diagnostics.filter(isError).concat(displaced(before, after, saved));
   const fresh = new Set(newIn(errors, before));
-  return errors.filter(
-    (error) => fresh.has(error) || own.has(error.proxy) || (error.proxy === undefined && isBlocking(error)),
-  );
+  return errors.filter((error) => fresh.has(error) || own.has(error.proxy) || blocksEverything(error));
 }
 
 /** Logs what has gone wrong since the last report. A source logs its own outages. */

@@ -71,6 +71,9 @@ export interface Diagnostic {
 export const isError = ({ severity }: Diagnostic): boolean => severity === 'error';
 export const isBlocking = (diagnostic: Diagnostic): boolean => isError(diagnostic) && !diagnostic.tolerated;
 
+export const blocksEverything = (diagnostic: Diagnostic): boolean =>
+  isBlocking(diagnostic) && diagnostic.proxy === undefined;
+
 export const within = ({ file, path = [] }: Place, ...more: (string | number)[]): Place => ({
   file,
   path: [...path, ...more],

@@ -110,3 +110,16 @@ test("an MCP tool's argument under the name that an override replaced is refused
     '<one ran purge> {"age":3}',
   ]);
 });
+
+test('--proxy holds beside an error that is served around', async () => {
+  const sources = { a: { openapi: 'a.json' }, b: { openapi: 'b.json' }, unused: { openapi: 'gone.json' } };
+  const proxies = { one: { sources: ['a'] }, two: { sources: ['b'] } };
+  const cwd = folderWith({
+    'a.json': documentOf({ 'GET /a': 'a' }),
+    'b.json': documentOf({ 'GET /b': 'b' }),
+    'pegboard.yaml': { sources, proxies },
+  });
+  const { stdout } = await pegboard(['tools', '--json', '--proxy', 'two'], { cwd });
+  expect(JSON.parse(stdout).tools.map(({ name }) => name)).toEqual(['b']);
+  expect((await pegboard(['tools', '--json'], { cwd })).code).toBe(2);
+});
