@@ -1,5 +1,4 @@
 import type { RequestListener } from 'node:http';
-import { quote } from './model/quote.ts';
 import { type ConfigRequest, createLoader, UsageError } from './config/loader.ts';
 import { type GatewaySetup, RunningGateway } from './gateway/gateway.ts';
 import { narrow, openProxies } from './gateway/scope.ts';
@@ -10,6 +9,7 @@ import type { JsonObject } from './model/json.ts';
 import type { ListenOptions } from './model/listen.ts';
 import { didYouMean } from './model/nearest.ts';
 import type { Proxy } from './model/proxy.ts';
+import { quote } from './model/quote.ts';
 import { errorResult, type Tool, type ToolResult } from './model/tool.ts';
 import type { EndpointOptions } from './server/http.ts';
 
@@ -131,7 +131,7 @@ export const ownerOf = (proxy: Proxy) => ({
     signal?.addEventListener('abort', abort);
     try {
       const result = await proxy.callTool(name, args, call);
-      const isQuestion = result['resultType'] === 'input_required';
+      const isQuestion = result.resultType === 'input_required';
       return isQuestion ? errorResult('The tool asked for more input, which cannot be given here.') : result;
     } finally {
       signal?.removeEventListener('abort', abort);

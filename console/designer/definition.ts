@@ -5,31 +5,27 @@ import type { Primitive } from '../../src/model/selection.ts';
 // A remote proxy cannot hold x-tyk-mcp-server. Its ticks are `allow` and `block` under middleware.mcpTools.
 
 const settingsOf = (definition: JsonObject): JsonObject => asObject(definition['x-tyk-api-gateway']);
-const middlewareOf = (definition: JsonObject): JsonObject => asObject(settingsOf(definition)['middleware']);
-const isOn = (setting: JsonObject[string]): boolean => asObject(setting)['enabled'] === true;
+const middlewareOf = (definition: JsonObject): JsonObject => asObject(settingsOf(definition).middleware);
+const isOn = (setting: JsonObject[string]): boolean => asObject(setting).enabled === true;
 
 export const isRemote = (definition: JsonObject): boolean =>
-  asText(asObject(settingsOf(definition)['upstream'])['url'])?.startsWith('tyk://') === false;
+  asText(asObject(settingsOf(definition).upstream).url)?.startsWith('tyk://') === false;
 
 /** The overrides in a Tyk proxy's definition. Its one source has the proxy's id. */
 export function overridesIn(id: string, definition: JsonObject): Catalog['sources'] {
   if (!isRemote(definition))
-    return [
-      { id, primitives: (asObject(definition['x-tyk-mcp-server'])['primitives'] ?? []) as Primitive[] },
-    ];
-  const primitives = Object.entries(asObject(middlewareOf(definition)['mcpTools'])).flatMap(
-    ([tool, value]) => {
-      const { allow, block } = asObject(value);
-      return isOn(allow) || isOn(block) ? [{ source: { tool }, allow: !isOn(block) }] : [];
-    },
-  );
+    return [{ id, primitives: (asObject(definition['x-tyk-mcp-server']).primitives ?? []) as Primitive[] }];
+  const primitives = Object.entries(asObject(middlewareOf(definition).mcpTools)).flatMap(([tool, value]) => {
+    const { allow, block } = asObject(value);
+    return isOn(allow) || isOn(block) ? [{ source: { tool }, allow: !isOn(block) }] : [];
+  });
   return [{ id, primitives }];
 }
 
 export function withOverrides(definition: JsonObject, primitives: readonly Primitive[]): JsonObject {
   if (!isRemote(definition)) return { ...definition, 'x-tyk-mcp-server': { primitives } };
   const tools = new Map<string, JsonObject>();
-  for (const [name, value] of Object.entries(asObject(middlewareOf(definition)['mcpTools']))) {
+  for (const [name, value] of Object.entries(asObject(middlewareOf(definition).mcpTools))) {
     const { allow: _allow, block: _block, ...others } = asObject(value);
     if (Object.keys(others).length > 0) tools.set(name, others);
   }

@@ -15,14 +15,14 @@ export interface FormInput {
 const labelOf = (value: Json): string => (typeof value === 'string' ? value : JSON.stringify(value));
 
 function inputOf(name: string, written: JsonObject, root: JsonObject): FormInput {
-  const shared = asObject(root['$defs'])[asText(written['$ref'])?.replace('#/$defs/', '') ?? ''];
+  const shared = asObject(root.$defs)[asText(written.$ref)?.replace('#/$defs/', '') ?? ''];
   const schema = { ...asObject(shared), ...written };
-  const types = [schema['type']]
+  const types = [schema.type]
     .flat()
     .filter((each) => typeof each === 'string' && each !== 'null') as string[];
   const type = types.length === 1 ? types[0]! : 'value';
-  const values = type === 'boolean' ? [true, false] : asList(schema['enum']);
-  const example = schema['default'] ?? asList(schema['examples'])[0];
+  const values = type === 'boolean' ? [true, false] : asList(schema.enum);
+  const example = schema.default ?? asList(schema.examples)[0];
   let kind: FormInput['kind'] = 'json';
   if (type === 'string') kind = 'text';
   if (type === 'number' || type === 'integer') kind = 'number';
@@ -31,15 +31,15 @@ function inputOf(name: string, written: JsonObject, root: JsonObject): FormInput
     name,
     kind,
     type,
-    required: asList(root['required']).includes(name),
-    description: asText(schema['description']),
+    required: asList(root.required).includes(name),
+    description: asText(schema.description),
     choices: kind === 'choice' ? values.map((value) => [JSON.stringify(value), labelOf(value)]) : undefined,
     example: example === undefined ? undefined : labelOf(example),
   };
 }
 
 export const inputsOf = (schema: JsonObject): FormInput[] =>
-  Object.entries(asObject(schema['properties'])).map(([name, each]) => inputOf(name, asObject(each), schema));
+  Object.entries(asObject(schema.properties)).map(([name, each]) => inputOf(name, asObject(each), schema));
 
 export function problemOf({ kind }: Pick<FormInput, 'kind'>, text: string): string | undefined {
   if (text === '' || kind === 'text') return undefined;

@@ -59,7 +59,7 @@ function createDoor(proxy: ProxyConfig, config: Config, counters: Counters, read
   );
 
   function presented(headers: IncomingHeaders): string {
-    const value = headers[keyHeader] ?? headers['authorization'];
+    const value = headers[keyHeader] ?? headers.authorization;
     return isGuarded && typeof value === 'string' ? value : '';
   }
 

@@ -36,9 +36,9 @@ async function discover(issuer: string): Promise<string> {
     `${origin}${path}/.well-known/openid-configuration`,
   ])) {
     const metadata = await getJson(url);
-    const found = asText(metadata?.['jwks_uri']);
+    const found = asText(metadata?.jwks_uri);
     // RFC 8414, 3.3: metadata that names another issuer must not be used.
-    if (metadata?.['issuer'] === issuer && (found?.startsWith('https:') || found?.startsWith(protocol)))
+    if (metadata?.issuer === issuer && (found?.startsWith('https:') || found?.startsWith(protocol)))
       return found;
   }
   throw new Error(
@@ -48,7 +48,7 @@ async function discover(issuer: string): Promise<string> {
 
 async function download(place: KeyPlace): Promise<JWTVerifyGetKey> {
   const set = await getJson('url' in place ? place.url : await discover(place.issuer));
-  if (asList(set?.['keys']).length === 0) throw new Error('the reply is not a set of keys');
+  if (asList(set?.keys).length === 0) throw new Error('the reply is not a set of keys');
   return createLocalJWKSet(set as unknown as JSONWebKeySet);
 }
 

@@ -40,7 +40,7 @@ function readCatalog(context: Context): Catalog {
 async function tryTool(context: Context): Promise<Trial> {
   const { gateway, id, name, body, response } = context;
   const { bound } = entryOf(context);
-  const args = body['arguments'] ?? {};
+  const args = body.arguments ?? {};
   if (!isObject(args)) refuse(400, 'arguments must be an object.');
   const request = bound.dryRun?.(args);
   if (flag(context, 'dryRun')) return { request };
@@ -61,7 +61,7 @@ async function previewCatalog({ gateway, body }: Context): Promise<Preview> {
 }
 
 async function previewTools({ gateway, body }: Context): Promise<ToolDetail[]> {
-  const wanted = asList(body['tools']).map(asObject);
+  const wanted = asList(body.tools).map(asObject);
   if (wanted.length > MAX_DETAILS) refuse(400, `tools may name at most ${MAX_DETAILS}.`);
   const keyOf = (source: Json | undefined, selector: Json | undefined) =>
     canonicalJson([source ?? null, selector ?? null]);

@@ -24,7 +24,7 @@ function withSection(data: JsonObject, name: string, fields: JsonObject): JsonOb
 }
 
 export function idIn(kind: Definition['kind'], data: JsonObject): string | undefined {
-  const id = (kind === 'policy' ? data['id'] || data['_id'] : sectionOf(data, 'info')['id']) || undefined;
+  const id = (kind === 'policy' ? data.id || data._id : sectionOf(data, 'info').id) || undefined;
   return id === undefined || typeof id === 'string' ? id : refuse(400, 'The id must be text.');
 }
 
@@ -41,14 +41,14 @@ export function asApi(data: JsonObject, baseUrl?: string | null): JsonObject {
     throw loadError('missing-base-url', 'the document names no server that can be called', {
       hint: 'Give a base URL (upstreamURL).',
     });
-  const info = { name: asText(asObject(data['info'])['title']), state: { active: true } };
+  const info = { name: asText(asObject(data.info).title), state: { active: true } };
   return { ...data, [GATEWAY]: { info, upstream: { url } } };
 }
 
 /** Points a proxy at an API. The marker `/mcp` would be ambiguous for an API that has such a path. */
 export const withTarget = (proxy: JsonObject, { id, data }: Pick<Definition, 'id' | 'data'>): JsonObject =>
   withSection(proxy, 'upstream', {
-    url: '/mcp' in asObject(data['paths']) ? `tyk://${id}__mcp-server` : `tyk://${id}/mcp`,
+    url: '/mcp' in asObject(data.paths) ? `tyk://${id}__mcp-server` : `tyk://${id}/mcp`,
   });
 
 export function sourceApi(config: Config, id: string): Definition {
@@ -59,8 +59,8 @@ export function sourceApi(config: Config, id: string): Definition {
 /** Drops the read-only fields of the expanded shape. */
 export function compacted(proxy: JsonObject): JsonObject {
   const extension = asObject(proxy[MCP_SERVER]);
-  if (!isList(extension['primitives'])) return proxy;
-  const primitives = asList(extension['primitives']).map((entry) =>
+  if (!isList(extension.primitives)) return proxy;
+  const primitives = asList(extension.primitives).map((entry) =>
     isObject(entry)
       ? Object.fromEntries(Object.entries(entry).filter(([key]) => !EXPANDED_FIELDS.includes(key)))
       : entry,
@@ -69,14 +69,14 @@ export function compacted(proxy: JsonObject): JsonObject {
 }
 
 export function summarize({ id, data }: Pick<Definition, 'id' | 'data'>): ApiSummary {
-  const { title, version } = asObject(data['info']);
+  const { title, version } = asObject(data.info);
   const { name, state } = sectionOf(data, 'info');
   const url = upstreamUrlOf(data);
   return {
     api_id: id,
     name: asText(name) ?? asText(title) ?? id,
     version: typeof version === 'number' ? String(version) : asText(version),
-    active: asObject(state)['active'] !== false,
+    active: asObject(state).active !== false,
     proxy: { target_url: url && maskUrl(url) },
   };
 }

@@ -22,7 +22,7 @@ const LAST_SECOND = 253_402_300_799;
 
 /** A Tyk session's own guards, which here only a policy can hold. Ignoring one would let the key do more than was asked. */
 function guardIn(body: JsonObject): string | undefined {
-  if (Object.keys(asObject(body['access_rights'])).length > 0) return 'access_rights';
+  if (Object.keys(asObject(body.access_rights)).length > 0) return 'access_rights';
   const switches = ['is_inactive', 'hmac_enabled', 'enable_http_signature_validation', 'certificate'];
   return switches.find((key) => body[key]) ?? ['rate', 'quota_max'].find((key) => Number(body[key]) > 0);
 }
@@ -39,20 +39,20 @@ function keyFile(
       400,
       `${guard} is not supported on a key. Its rights and limits come from the policies in apply_policies.`,
     );
-  const policies = body['apply_policies'] ?? (body['apply_policy_id'] ? [body['apply_policy_id']] : []);
+  const policies = body.apply_policies ?? (body.apply_policy_id ? [body.apply_policy_id] : []);
   if (!isList(policies) || policies.length === 0 || !policies.every((policy) => typeof policy === 'string'))
     refuse(400, 'apply_policies must list the id of at least one policy.');
   const known = config.policies.map((policy) => policy.id);
   const unknown = policies.find((policy) => !known.includes(policy));
   if (unknown !== undefined)
     refuse(400, `There is no policy ${quote(unknown)}.${didYouMean(unknown, known)}`);
-  const seconds = body['expires'] ?? 0;
+  const seconds = body.expires ?? 0;
   if (typeof seconds !== 'number' || !(seconds <= LAST_SECOND))
     refuse(400, 'expires must be in seconds since 1970.');
   // As in Tyk, a policy's key_expires_in bounds a key from the moment that it is made.
   const spans = lookUp(config, 'key', id)
     ? []
-    : policies.map((policy) => Number(lookUp(config, 'policy', policy)?.data['key_expires_in']));
+    : policies.map((policy) => Number(lookUp(config, 'policy', policy)?.data.key_expires_in));
   const ends = spans.filter((span) => span > 0).map((span) => Date.now() / 1000 + span);
   const end = Math.min(...ends, seconds > 0 ? seconds : Infinity);
   const expires = end <= LAST_SECOND ? new Date(end * 1000).toISOString() : undefined;
@@ -68,7 +68,7 @@ function findKey(config: Config, given: string): Key | undefined {
 const noSuchKey = (): never => refuse(404, 'There is no such key.');
 
 async function create({ gateway, body }: Context): Promise<object> {
-  const id = body['alias'] || `key-${randomBytes(6).toString('hex')}`;
+  const id = body.alias || `key-${randomBytes(6).toString('hex')}`;
   if (typeof id !== 'string') refuse(400, 'alias must be text.');
   const { key, hash } = makeKey();
   await gateway.save((config) => keyFile(config, nameForNew(config, 'key', id), { id, hash }, body));

@@ -60,7 +60,7 @@ async function ofDefinition(
   const after = await gateway.preview(changes);
   const errors = objections(before, after, changes.keys());
   const survey = after.surveys.get(id);
-  const primitives = asList(asObject(data[MCP_SERVER])['primitives']) as Primitive[];
+  const primitives = asList(asObject(data[MCP_SERVER]).primitives) as Primitive[];
   const at = {
     file: errors.find((each) => each.proxy === id)?.at?.file ?? name,
     path: [MCP_SERVER, 'primitives'],
@@ -78,7 +78,7 @@ async function ofDefinition(
 function ofOverrides(report: Report, id: string, given: readonly Json[]): Outcome {
   const current = report.surveys.get(id);
   if (!(current instanceof Snapshot)) return refuse(404, `There is no catalog ${quote(id)}.`);
-  const written = new Map(given.map(asObject).map((each) => [each['id'], each['primitives']]));
+  const written = new Map(given.map(asObject).map((each) => [each.id, each.primitives]));
   const faults: Diagnostic[] = [];
   const changed = new Map<string, { primitives: readonly Primitive[] }>();
   const shown: Overrides[] = [];
@@ -109,9 +109,8 @@ const latest = new WeakMap<Report, { key: string; outcome: Promise<Outcome> }>()
 
 export function preview(gateway: Gateway, { tools: _tools, ...request }: JsonObject): Promise<Outcome> {
   const { report } = gateway;
-  const id = asText(request['id']) ?? refuse(400, "id must be the proxy's id.");
-  if (request['proxy'] === undefined)
-    return Promise.resolve(ofOverrides(report, id, asList(request['overrides'])));
+  const id = asText(request.id) ?? refuse(400, "id must be the proxy's id.");
+  if (request.proxy === undefined) return Promise.resolve(ofOverrides(report, id, asList(request.overrides)));
   const key = digest(stringifyJson(request));
   if (latest.get(report)?.key === key) return latest.get(report)!.outcome;
   const outcome = ofDefinition(gateway, id, request);

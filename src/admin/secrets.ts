@@ -23,7 +23,7 @@ function mapStrings(value: Json | undefined, path: string, key: string, replace:
   if (!isList(value)) return value;
   const seen = new Map<string, number>();
   return value.map((item) => {
-    const label = asText(asObject(item)['name'] ?? asObject(item)['id']) ?? '';
+    const label = asText(asObject(item).name ?? asObject(item).id) ?? '';
     seen.set(label, (seen.get(label) ?? 0) + 1);
     return descend(item, `${label}[${seen.get(label)! - 1}]`) ?? null;
   });

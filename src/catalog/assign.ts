@@ -1,9 +1,9 @@
 import type { Diagnostic } from '../model/diagnostic.ts';
+import { groupBy } from '../model/group-by.ts';
+import { quote } from '../model/quote.ts';
 import type { CatalogSettings } from '../model/selection.ts';
 import { about, type Draft, duplicateName, type Supply } from './draft.ts';
 import type { NameRecord, Records } from './lock.ts';
-import { groupBy } from '../model/group-by.ts';
-import { quote } from '../model/quote.ts';
 import { firstFree, hashOf, labelOf, prefixed, stemsFrom } from './spelling.ts';
 
 export interface Naming {

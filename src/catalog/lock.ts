@@ -50,14 +50,10 @@ const isText = (value: Json | undefined): value is string => typeof value === 's
 
 const isRecord = (value: Json | undefined): value is NameRecord =>
   isObject(value) &&
-  [
-    value['source'],
-    value['origin'],
-    value['fingerprint'],
-    value['operationId'] ?? '',
-    value['formerSource'] ?? '',
-  ].every(isText) &&
-  [value['required'] ?? [], value['optional'] ?? []].every((names) => isList(names) && names.every(isText));
+  [value.source, value.origin, value.fingerprint, value.operationId ?? '', value.formerSource ?? ''].every(
+    isText,
+  ) &&
+  [value.required ?? [], value.optional ?? []].every((names) => isList(names) && names.every(isText));
 
 function mapOf<T extends Json>(
   value: Json | undefined,
@@ -75,12 +71,12 @@ export function parseLock(text: string, file: string): Lock {
   let hint = 'Restore it from version control, or finish its merge. Deleting it releases every name.';
   try {
     const data = JSON.parse(text) as Json;
-    if (!isObject(data) || typeof data['version'] !== 'number') throw new Error('it has no format version');
-    if (data['version'] !== FORMAT) {
+    if (!isObject(data) || typeof data.version !== 'number') throw new Error('it has no format version');
+    if (data.version !== FORMAT) {
       hint = 'Upgrade Pegboard.';
-      throw new Error(`it has format ${data['version']}, and this release reads format ${FORMAT}`);
+      throw new Error(`it has format ${data.version}, and this release reads format ${FORMAT}`);
     }
-    const proxies = [...mapOf(data['proxies'], 'proxies', isObject)];
+    const proxies = [...mapOf(data.proxies, 'proxies', isObject)];
     return new Map(
       proxies.map(([id, { tools = {}, prompts = {}, resources = {} }]) => [
         id,

@@ -1,10 +1,10 @@
+import { memoize } from '../io/lazy.ts';
 import { type Diagnostic, type Place, within } from '../model/diagnostic.ts';
 import { groupBy } from '../model/group-by.ts';
 import { didYouMean } from '../model/nearest.ts';
+import { quote } from '../model/quote.ts';
 import type { Primitive, Selection } from '../model/selection.ts';
 import type { SourceTool } from '../model/source.ts';
-import { memoize } from '../io/lazy.ts';
-import { quote } from '../model/quote.ts';
 import { labelOf } from './spelling.ts';
 
 export interface Override {

@@ -4,8 +4,8 @@ import { memoize } from '../io/lazy.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Draft, Supply } from './draft.ts';
 import type { NameRecord, Records } from './lock.ts';
-import { labelOf } from './spelling.ts';
 import { selectorOf } from './overrides.ts';
+import { labelOf } from './spelling.ts';
 
 /** What a tool was made from, with the overrides that shape it. */
 export const fingerprintOf = memoize(({ tool, override }: Draft): string => {

@@ -68,7 +68,7 @@ export async function assemble(inputs: readonly Input[], scope: Scope): Promise<
     policies: policies.map(({ value }) => value),
     definitions: tyk?.definitions ?? [],
     server: globals.server,
-    adminSecret: globals.adminSecret || process.env['PEGBOARD_ADMIN_SECRET'] || undefined,
+    adminSecret: globals.adminSecret || process.env.PEGBOARD_ADMIN_SECRET || undefined,
     redis: globals.redis,
     // A proxy that could not be read would count as missing.
     diagnostics:

@@ -26,8 +26,8 @@ function filtersOf({ includeTools, excludeTools, disabledTools }: JsonObject): J
 /** An entry without other programs' keys. `auth` is among those: Cursor gives it another meaning. */
 export function ownKeys(written: JsonObject): JsonObject {
   const url = URL_KEYS.map((key) => written[key]).find(Boolean);
-  const transport = written['transport'] ?? written['type'];
-  const isRemote = url !== undefined && (!written['command'] || (transport ?? 'stdio') !== 'stdio');
+  const transport = written.transport ?? written.type;
+  const isRemote = url !== undefined && (!written.command || (transport ?? 'stdio') !== 'stdio');
   const { shape } = isRemote ? remoteSource : stdioSource;
   const isSet = ([key, value]: [string, unknown]): boolean =>
     key !== 'auth' && value !== null && value !== '';
@@ -44,14 +44,14 @@ export function readServer(data: unknown, entry: Entry): OpenSource {
   const written = isObject(data) ? data : {};
   const skipped = (why: string, at = entry.at, hint?: string): Diagnostic =>
     warning('skipped-server', `the server ${quote(entry.id)} is left out: ${why}`, at, hint);
-  const transport = asText(written['transport'] ?? written['type']);
-  if (transport && !TRANSPORTS.has(transport) && !written['disabled']) {
+  const transport = asText(written.transport ?? written.type);
+  if (transport && !TRANSPORTS.has(transport) && !written.disabled) {
     const hint = `The transports are: ${[...TRANSPORTS].join(', ')}.`;
     return () => failed(skipped(`Pegboard has no transport ${quote(transport)}`, entry.at, hint));
   }
   const own = ownKeys(written);
   const open =
-    own['command'] || own['url'] || own['disabled']
+    own.command || own.url || own.disabled
       ? readEntry(own, entry)
       : () => failed(noKind(written, entry.at, ['command', 'url']));
   return (files) => {

@@ -56,8 +56,8 @@ export function strayExtensions(
   const look = (value: unknown, ...path: string[]): void => {
     if (isObject(value) && MCP_SERVER in value) found.push(misplaced({ file, path: [...path, MCP_SERVER] }));
   };
-  look(data['info'], 'info');
-  for (const [path, item] of Object.entries(asObject(data['paths']))) {
+  look(data.info, 'info');
+  for (const [path, item] of Object.entries(asObject(data.paths))) {
     look(item, 'paths', path);
     for (const [method, operation] of Object.entries(asObject(item))) look(operation, 'paths', path, method);
   }

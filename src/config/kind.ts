@@ -20,15 +20,15 @@ const isServerEntry = (value: Json | undefined): boolean =>
 
 /** Where a client configuration keeps its servers. */
 export function serversPath(data: JsonObject): string[] | undefined {
-  if (isObject(data['mcpServers'])) return ['mcpServers'];
-  if (isObject(data['servers'])) return ['servers'];
-  if (isObject(asObject(data['mcp'])['servers'])) return ['mcp', 'servers'];
+  if (isObject(data.mcpServers)) return ['mcpServers'];
+  if (isObject(data.servers)) return ['servers'];
+  if (isObject(asObject(data.mcp).servers)) return ['mcp', 'servers'];
   const entries = Object.values(data);
   return entries.length > 0 && entries.every(isServerEntry) ? [] : undefined;
 }
 
 export const isDocument = (data: JsonObject): boolean =>
-  ['string', 'number'].includes(typeof (data['openapi'] ?? data['swagger']));
+  ['string', 'number'].includes(typeof (data.openapi ?? data.swagger));
 
 export function kindOf(data: Json | undefined, path: string): Kind | undefined {
   if (!isObject(data)) return undefined;
@@ -38,44 +38,39 @@ export function kindOf(data: Json | undefined, path: string): Kind | undefined {
   if (isProjectName(path)) return 'project';
   if (isDocument(data)) return 'document';
   if ('asyncapi' in data) return undefined;
-  if (isObject(data['sources'])) return 'project';
+  if (isObject(data.sources)) return 'project';
   return serversPath(data) && 'clients';
 }
 
 const CONVERT = 'Convert it to OpenAPI first.';
 
 const LOOKALIKES: [matches: (data: JsonObject) => unknown, what: string, hint?: string][] = [
-  [(data) => isList(data['item']) || asObject(data['collection'])['item'], 'a Postman collection', CONVERT],
-  [(data) => data['_type'] === 'export', 'an Insomnia export', CONVERT],
-  [(data) => asObject(data['log'])['entries'], 'a HAR recording of traffic', CONVERT],
-  [(data) => data['asyncapi'], 'an AsyncAPI document', 'Pegboard serves HTTP APIs, not message channels.'],
-  [(data) => data['swaggerVersion'], 'a Swagger 1.2 document', 'Convert it to Swagger 2.0 or OpenAPI 3.'],
-  [(data) => data['discoveryVersion'], 'a Google API Discovery document', CONVERT],
-  [(data) => data['__schema'] ?? asObject(data['data'])['__schema'], 'a GraphQL schema'],
+  [(data) => isList(data.item) || asObject(data.collection).item, 'a Postman collection', CONVERT],
+  [(data) => data._type === 'export', 'an Insomnia export', CONVERT],
+  [(data) => asObject(data.log).entries, 'a HAR recording of traffic', CONVERT],
+  [(data) => data.asyncapi, 'an AsyncAPI document', 'Pegboard serves HTTP APIs, not message channels.'],
+  [(data) => data.swaggerVersion, 'a Swagger 1.2 document', 'Convert it to Swagger 2.0 or OpenAPI 3.'],
+  [(data) => data.discoveryVersion, 'a Google API Discovery document', CONVERT],
+  [(data) => data.__schema ?? asObject(data.data).__schema, 'a GraphQL schema'],
   [
-    (data) => data['api_definition'] ?? asObject(data['proxy'])['listen_path'],
+    (data) => data.api_definition ?? asObject(data.proxy).listen_path,
     'a Tyk Classic API definition',
     'Convert it to a Tyk OAS definition.',
   ],
   [
-    (data) => Object.values(data).some((value) => asObject(value)['access_rights']),
+    (data) => Object.values(data).some((value) => asObject(value).access_rights),
     'a list of Tyk policies',
     'Save each policy as a file of its own, with its `id`.',
   ],
   [(data) => MCP_SERVER in data, `an ${MCP_SERVER} extension without its proxy`, `Put it beside ${GATEWAY}.`],
-  [(data) => data['apiVersion'] && data['kind'], 'a Kubernetes resource'],
-  [
-    (data) => data['paths'],
-    'an API document without its version',
-    'Add `openapi: 3.0.3` or `swagger: "2.0"`.',
-  ],
+  [(data) => data.apiVersion && data.kind, 'a Kubernetes resource'],
+  [(data) => data.paths, 'an API document without its version', 'Add `openapi: 3.0.3` or `swagger: "2.0"`.'],
   [(data) => isServerEntry(data), 'one MCP server without a name', 'Put it under `mcpServers`, with a name.'],
   [
-    (data) =>
-      data['dependencies'] ?? data['devDependencies'] ?? data['scripts'] ?? (data['name'] && data['version']),
+    (data) => data.dependencies ?? data.devDependencies ?? data.scripts ?? (data.name && data.version),
     'a package.json',
   ],
-  [(data) => asText(data['$schema'])?.includes('json-schema.org') || data['properties'], 'a JSON Schema'],
+  [(data) => asText(data.$schema)?.includes('json-schema.org') || data.properties, 'a JSON Schema'],
 ];
 
 const INPUTS =

@@ -1,5 +1,5 @@
-import type * as Jsonc from 'jsonc-parser';
 import type * as Yaml from 'js-yaml';
+import type * as Jsonc from 'jsonc-parser';
 import { lazy } from '../io/lazy.ts';
 import { eventsOf } from '../io/yaml.ts';
 

@@ -56,7 +56,7 @@ function globalsOf(given: z.output<typeof outline>, { at, folder }: Origin): Glo
 function readProxy(id: string, data: unknown, { at, folder }: Origin, globals: Globals): Plan {
   const { value: given, diagnostics } = validateFilled(proxy, data, at, folder);
   const sources =
-    given?.sources ?? asList(asObject(data as Json)['sources']).flatMap((name) => asText(name) ?? []);
+    given?.sources ?? asList(asObject(data as Json).sources).flatMap((name) => asText(name) ?? []);
   const refuse = (message: string, place: Place): Plan => ({
     id,
     at,
@@ -110,12 +110,12 @@ function readProject(
   const own = readAll('sources', readEntry);
   const servers = text === undefined ? readAll('mcpServers', readServer) : [];
   const repeated = servers
-    .filter(([id]) => Object.hasOwn(asObject(data['sources']), id))
+    .filter(([id]) => Object.hasOwn(asObject(data.sources), id))
     .map(([id]) =>
       error('duplicate-id', `${quote(id)} is in both sources and mcpServers`, within(at, 'mcpServers', id)),
     );
 
-  const plans = isObject(data['proxies'])
+  const plans = isObject(data.proxies)
     ? entriesOf('proxies').map(([id, entry]) =>
         readProxy(id, entry, { folder, at: within(at, 'proxies', id) }, globals ?? DEFAULT_GLOBALS),
       )

@@ -89,10 +89,10 @@ export function noKind(written: JsonObject, at: Place, kinds: readonly string[])
 function check(data: unknown, { at, folder }: Entry): Outcome<Settings> {
   const written: JsonObject = isObject(data) ? data : {};
   const [, schema] = [...SCHEMAS].find(([key]) => written[key] !== undefined) ?? [];
-  if (validateFilled(flag, written['disabled'], at, folder).value) return { diagnostics: [] };
+  if (validateFilled(flag, written.disabled, at, folder).value) return { diagnostics: [] };
   if (!schema) return failed(noKind(written, at, [...SCHEMAS.keys()]));
   // A document that is given in place holds no variables.
-  return validateFilled(schema, written, at, folder, (value) => value === written['openapi']);
+  return validateFilled(schema, written, at, folder, (value) => value === written.openapi);
 }
 
 /** Reads one entry of `sources` or of a client's servers. */

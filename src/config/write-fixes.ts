@@ -43,7 +43,7 @@ function mergeEntry(entry: JsonObject, addition: JsonObject): JsonObject {
 
 function sourceKey({ source }: JsonObject): string {
   const form = asObject(source);
-  return canonicalJson({ ...form, method: asText(form['method'])?.toUpperCase() });
+  return canonicalJson({ ...form, method: asText(form.method)?.toUpperCase() });
 }
 
 function withFixes(data: Json | undefined, fixes: readonly Fix[], depth = 0): Json {

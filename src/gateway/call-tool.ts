@@ -45,7 +45,7 @@ export const searchToolOf = ({ config }: Snapshot, name: string): Tool | undefin
 
 /** A template's tool reads the resource that its argument names, under that resource's rules. */
 function subjectsOf({ entry, subjects }: ToolRoute, args: JsonObject): readonly Subject[] {
-  const uri = entry.tool.standsFor?.kind === 'resources' ? asText(args['uri']) : undefined;
+  const uri = entry.tool.standsFor?.kind === 'resources' ? asText(args.uri) : undefined;
   if (uri === undefined) return subjects;
   const { name, plainName } = subjects[1]!;
   return [subjects[0]!, { kind: 'resources', name: name.slice(0, -plainName.length) + uri, plainName: uri }];
@@ -122,7 +122,7 @@ export async function callTool(
     throw error;
   } finally {
     route?.shared.release();
-    const status = result?._meta?.['upstreamHttpStatus'];
+    const status = result?._meta?.upstreamHttpStatus;
     const record: CallRecord = {
       time: Date.now(),
       proxy,

@@ -57,13 +57,11 @@ async function read(
       { ...params, uri: plainName },
       call,
     );
-    if (name === plainName || !result['contents']) return result;
-    const contents = asList(result['contents']).map(asObject);
+    if (name === plainName || !result.contents) return result;
+    const contents = asList(result.contents).map(asObject);
     return {
       ...result,
-      contents: contents.map((content) =>
-        content['uri'] === plainName ? { ...content, uri: name } : content,
-      ),
+      contents: contents.map((content) => (content.uri === plainName ? { ...content, uri: name } : content)),
     };
   } catch (error) {
     const isElsewhere =
@@ -82,8 +80,8 @@ export async function relay(
   call: Call,
 ): Promise<JsonObject> {
   const isCompletion = method === 'completion/complete';
-  const target = isCompletion ? asObject(params['ref']) : params;
-  const key = method === 'prompts/get' || target['type'] === 'ref/prompt' ? 'name' : 'uri';
+  const target = isCompletion ? asObject(params.ref) : params;
+  const key = method === 'prompts/get' || target.type === 'ref/prompt' ? 'name' : 'uri';
   const wanted = asText(target[key]);
   if (wanted === undefined)
     throw new RpcError(INVALID_PARAMS, `${method} needs ${isCompletion ? 'ref.' : ''}${key} as a string`);

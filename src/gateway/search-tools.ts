@@ -84,7 +84,7 @@ export function unknownTool(name: string, view: View): ToolResult {
 
 /** Answers `search_tools` or `describe_tool`, given valid arguments. */
 export async function lookUp(tool: string, args: JsonObject, view: View): Promise<ToolResult> {
-  const text = asText(args['query'] ?? args['name']) ?? '';
+  const text = asText(args.query ?? args.name) ?? '';
   if (tool === 'describe_tool') {
     const entry = view.find(text);
     return entry ? textResult(stringifyJson(entry.definition)) : unknownTool(text, view);
@@ -92,7 +92,7 @@ export async function lookUp(tool: string, args: JsonObject, view: View): Promis
   const index = await indexOf(view.entries);
   const hits = index.search(
     text,
-    Number(args['limit'] ?? DEFAULT_LIMIT),
+    Number(args.limit ?? DEFAULT_LIMIT),
     (entry) => view.find(entry.name) === entry,
   );
   return textResult(hits.map(lineOf).join('\n') || 'No tool matches. Try other words.');

@@ -20,7 +20,7 @@ function standIn(
   shape: Shape,
   run: (args: JsonObject, call: Call) => Promise<ToolResult>,
 ): SourceTool {
-  const description = asText(definition['description']) ?? asText(definition['title']) ?? shape.standsFor.id;
+  const description = asText(definition.description) ?? asText(definition.title) ?? shape.standsFor.id;
   const inputSchema = once(() => ({
     type: 'object',
     properties: Object.fromEntries(
@@ -45,8 +45,7 @@ function standIn(
     hints: HINTS,
     description: () => description,
     // A resource's size and date change with its content, which is no change of the tool.
-    fingerprint: () =>
-      digest(canonicalJson([shape.standsFor.id, description, definition['arguments'] ?? null])),
+    fingerprint: () => digest(canonicalJson([shape.standsFor.id, description, definition.arguments ?? null])),
     bind: () => ({
       define: (name) => ({ name, description, inputSchema: inputSchema(), annotations: HINTS }),
       call,
@@ -56,14 +55,14 @@ function standIn(
 
 /** A modern upstream's question to the client has none of the expected list, and passes through. */
 const convert = (result: JsonObject, key: string, blocksOf: (item: JsonObject) => Content[]): ToolResult =>
-  result['resultType'] === 'input_required'
+  result.resultType === 'input_required'
     ? result
     : { content: asList(result[key]).map(asObject).flatMap(blocksOf) };
 
 export function resourceAsTool(source: Source, definition: JsonObject): SourceTool {
-  const template = asText(definition['uriTemplate']);
-  const id = template ?? asText(definition['uri']) ?? '';
-  const name = (asText(definition['name']) ?? id)
+  const template = asText(definition.uriTemplate);
+  const id = template ?? asText(definition.uri) ?? '';
+  const name = (asText(definition.name) ?? id)
     .toLowerCase()
     .replaceAll(' ', '_')
     .replaceAll(/[^\w-]/g, '');
@@ -75,13 +74,13 @@ export function resourceAsTool(source: Source, definition: JsonObject): SourceTo
     definition,
     { original: `resource__${name}`, standsFor: { kind: 'resources', id }, inputs },
     async (args, call) => {
-      const uri = asText(args['uri']) ?? id;
+      const uri = asText(args.uri) ?? id;
       if (template !== undefined && !matchesTemplate(template, uri))
         return errorResult(`The argument "uri" must have the form ${template}.`);
       const result = await source.request!('resources/read', { uri }, call);
       return convert(result, 'contents', (resource) => [
-        typeof resource['text'] === 'string'
-          ? { type: 'text', text: resource['text'] }
+        typeof resource.text === 'string'
+          ? { type: 'text', text: resource.text }
           : { type: 'resource', resource },
       ]);
     },
@@ -99,8 +98,8 @@ function inputOf(argument: Json): Input {
 }
 
 export function promptAsTool(source: Source, definition: JsonObject, prefix: string): SourceTool {
-  const name = asText(definition['name']) ?? '';
-  const inputs = asList(definition['arguments']).map(inputOf);
+  const name = asText(definition.name) ?? '';
+  const inputs = asList(definition.arguments).map(inputOf);
   return standIn(
     definition,
     { original: prefix + name, standsFor: { kind: 'prompts', id: name }, inputs },
@@ -110,7 +109,7 @@ export function promptAsTool(source: Source, definition: JsonObject, prefix: str
         'messages',
         ({ role, content }) => {
           const block = asObject(content) as Content;
-          const text = block.text ?? asText(asObject(block['resource'])['text']);
+          const text = block.text ?? asText(asObject(block.resource).text);
           return [
             { type: 'text', text: `${asText(role)}: ${text ?? `[${block.type}]`}` },
             ...(text === undefined ? [block] : []),

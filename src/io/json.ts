@@ -62,13 +62,13 @@ export function parseJson(text: string): Json {
   if (marked === undefined) return JSON.parse(text) as Json;
   const root: JsonObject = {};
   try {
-    root['value'] = JSON.parse(marked) as Json;
+    root.value = JSON.parse(marked) as Json;
   } catch {
     // The error should quote the text as it came.
     return JSON.parse(text) as Json;
   }
   revive(root);
-  return root['value'];
+  return root.value;
 }
 
 /** JSON.stringify, except that a bigint is written as its digits. */

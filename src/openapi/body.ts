@@ -49,28 +49,28 @@ function kindOf(essence: string, schema: JsonObject): Body['kind'] {
   if (essence === FORM) return types.includes('string') ? 'text' : 'form';
   if (essence.startsWith('multipart/')) return types.includes('string') ? 'text' : 'multipart';
   if (isTextType(essence) && !essence.startsWith('image/')) return 'text';
-  if (isBytesType(essence) || schema['format'] === 'byte') return 'bytes';
+  if (isBytesType(essence) || schema.format === 'byte') return 'bytes';
   if (types.includes('string')) return 'text';
-  return schema['properties'] ? 'json' : 'bytes';
+  return schema.properties ? 'json' : 'bytes';
 }
 
 const lettersOf = (name: string): string => name.replaceAll(/[\s_.-]/g, '').toLowerCase();
 
 /** The declared properties, then the required ones that are not declared, unless they only misspell one that is. */
 function propertiesOf(schema: JsonObject, needed: ReadonlySet<string>): [string, Json | undefined][] {
-  const properties = asObject(schema['properties']);
+  const properties = asObject(schema.properties);
   const entries = Object.entries(properties);
   const undeclared = [...needed].filter((name) => !Object.hasOwn(properties, name));
   if (undeclared.length === 0) return entries;
   const known = new Set(Object.keys(properties).map(lettersOf));
   for (const name of undeclared)
-    if (!known.has(lettersOf(name))) entries.push([name, schema['additionalProperties']]);
+    if (!known.has(lettersOf(name))) entries.push([name, schema.additionalProperties]);
   return entries;
 }
 
 const fieldsIf = (isBodyRequired: boolean) =>
   perDocument((document, schema: JsonObject): readonly Slot[] => {
-    const needed = new Set(namesIn(schema['required']));
+    const needed = new Set(namesIn(schema.required));
     const fields: Slot[] = [];
     for (const [name, field] of propertiesOf(schema, needed)) {
       const use = flattenLeniently(document, field);
@@ -91,10 +91,10 @@ const fieldsIf = (isBodyRequired: boolean) =>
 const [requiredFields, optionalFields] = [fieldsIf(true), fieldsIf(false)];
 
 function hasFields(schema: JsonObject): boolean {
-  if (schema['discriminator'] || branchesOf(schema).length > 0) return false;
+  if (schema.discriminator || branchesOf(schema).length > 0) return false;
   if (typesOf(schema).some((type) => type !== 'object' && type !== 'null')) return false;
-  for (const _ in asObject(schema['properties'])) return true;
-  return schema['additionalProperties'] === false && !schema['patternProperties'];
+  for (const _ in asObject(schema.properties)) return true;
+  return schema.additionalProperties === false && !schema.patternProperties;
 }
 
 /** Text is always sent as UTF-8. */
@@ -109,10 +109,10 @@ function sentType(declared: string, kind: Body['kind']): string {
 
 function bodyOf(document: JsonObject, holder: JsonObject, declared: string, media: JsonObject): Body {
   const required = isRequired(holder);
-  const use = flatten(document, media['schema']);
+  const use = flatten(document, media.schema);
   const { core } = use;
   const kind = kindOf(essenceOf(declared), core);
-  const encodings = asObject(media['encoding']);
+  const encodings = asObject(media.encoding);
   const uploads = kind === 'multipart' || kind === 'form' ? uploadsOf(document, core, encodings) : undefined;
   const body = {
     kind,
@@ -128,17 +128,17 @@ function bodyOf(document: JsonObject, holder: JsonObject, declared: string, medi
     const slots = uploads
       ? fields.map((field) => ({ ...field, schema: uploadAt(uploads, field.name)?.schema ?? field.schema }))
       : fields;
-    const extra = core['additionalProperties'] ?? (core['patternProperties'] && true);
+    const extra = core.additionalProperties ?? (core.patternProperties && true);
     return { ...body, slots, extra: extra === true || isObject(extra) ? extra : undefined };
   }
-  let schema = media['schema'];
+  let schema = media.schema;
   if (kind === 'bytes') schema = FILE;
   else if (
     kind === 'text' &&
     (typesOf(core).length === 0 || typesOf(core).some((type) => /^(?:object|array)$/.test(type)))
   )
     schema = { ...TEXT, contentMediaType: essenceOf(body.mediaType) };
-  const description = asText(holder['description']) || asText(noteOf(use, 'description'));
+  const description = asText(holder.description) || asText(noteOf(use, 'description'));
   return { ...body, slots: [{ name: 'body', in: 'body', required, description, schema }] };
 }
 
@@ -147,20 +147,20 @@ function swaggerForm(document: JsonObject, fields: readonly JsonObject[], consum
     Object.fromEntries(fields.map((field) => [nameOf(field)!, make(field)]));
   const required = fields.filter(isRequired).map((field) => nameOf(field)!);
   const takes = (mediaType: string): boolean => consumes.some((one) => essenceOf(one) === mediaType);
-  const hasFile = fields.some((field) => isBinary(field) || isBinary(asObject(field['items'])));
+  const hasFile = fields.some((field) => isBinary(field) || isBinary(asObject(field.items)));
   return bodyOf(
     document,
     { required: required.length > 0 },
     hasFile || (takes(MULTIPART) && !takes(FORM)) ? MULTIPART : FORM,
     {
-      schema: { type: 'object', properties: byName((field) => field['schema'] ?? field), required },
-      encoding: byName((field) => (field['type'] === 'array' ? swaggerEncoding(field, 'form') : {})),
+      schema: { type: 'object', properties: byName((field) => field.schema ?? field), required },
+      encoding: byName((field) => (field.type === 'array' ? swaggerEncoding(field, 'form') : {})),
     },
   );
 }
 
 const openApiBody = perDocument((document, holder: JsonObject): Body | null => {
-  const content = asObject(holder['content']);
+  const content = asObject(holder.content);
   const read = (mediaType: string): Body =>
     bodyOf(document, holder, mediaType, asObject(follow(document, content[mediaType])));
   const mediaTypes = Object.keys(content);
@@ -183,8 +183,8 @@ function swaggerBody(
 ): Body | undefined {
   const inputs = declared.filter(isInBody);
   if (inputs.length === 0) return undefined;
-  const consumes = asList(raw['consumes'] ?? document['consumes']).filter((one) => typeof one === 'string');
-  const whole = inputs.findLast((parameter) => parameter['in'] === 'body');
+  const consumes = asList(raw.consumes ?? document.consumes).filter((one) => typeof one === 'string');
+  const whole = inputs.findLast((parameter) => parameter.in === 'body');
   if (!whole) return swaggerForm(document, inputs, consumes);
   for (const other of inputs) if (other !== whole) drop(nameOf(other), ONE_BODY);
   return bodyOf(document, whole, preferred(consumes) ?? JSON_TYPE, whole);
@@ -197,7 +197,7 @@ export function readBody(
   declared: readonly JsonObject[],
   drop: Drop,
 ): Body | undefined {
-  const holder = follow(document, raw['requestBody']);
+  const holder = follow(document, raw.requestBody);
   if (holder && !isObject(holder)) throw new Unreadable('its requestBody is not an object');
   if (holder) for (const other of declared.filter(isInBody)) drop(nameOf(other), ONE_BODY);
   const body = isObject(holder) ? openApiBody(document, holder) : swaggerBody(document, raw, declared, drop);

@@ -15,10 +15,10 @@ export function shorten(text: string, limit = MAX_DESCRIPTION): string {
 }
 
 export function descriptionOf({ raw, method, path }: Operation): string {
-  const summary = asText(raw['summary'])?.trim() ?? '';
-  const details = asText(raw['description'])?.trim() ?? '';
+  const summary = asText(raw.summary)?.trim() ?? '';
+  const details = asText(raw.description)?.trim() ?? '';
   const text = details.startsWith(summary) ? details : `${summary}\n\n${details}`.trimEnd();
-  return shorten(`${raw['deprecated'] === true ? 'Deprecated. ' : ''}${text || `${method} ${path}`}`);
+  return shorten(`${raw.deprecated === true ? 'Deprecated. ' : ''}${text || `${method} ${path}`}`);
 }
 
 export function hintsOf({ raw, method }: Operation): Hints {
@@ -29,7 +29,7 @@ export function hintsOf({ raw, method }: Operation): Hints {
     idempotentHint: isReadOnly || method === 'PUT' || method === 'DELETE',
     openWorldHint: !isReadOnly,
   };
-  const title = asText(raw['summary'])?.trim();
+  const title = asText(raw.summary)?.trim();
   if (title) hints.title = shorten(title);
   return hints;
 }

@@ -82,7 +82,7 @@ function hashOf(document: JsonObject, start: string): string {
 
 /** A hash of an operation's method, path, texts and inputs, and of the components that those reach. */
 export const fingerprintOf = perDocument((document, { method, path, raw, item }: Operation): string => {
-  const { summary, description, deprecated, parameters, requestBody, consumes = document['consumes'] } = raw;
+  const { summary, description, deprecated, parameters, requestBody, consumes = document.consumes } = raw;
   const refs: string[] = [];
   const parts = [
     method,
@@ -90,7 +90,7 @@ export const fingerprintOf = perDocument((document, { method, path, raw, item }:
     summary,
     description,
     deprecated,
-    item['parameters'],
+    item.parameters,
     parameters,
     requestBody,
     consumes,

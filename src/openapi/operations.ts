@@ -24,13 +24,13 @@ function entriesOf(path: string, item: JsonObject): Entry[] {
     .filter((key) => item[key] && rankOf(key) >= 0)
     .sort((a, b) => rankOf(a) - rankOf(b))
     .map(entry);
-  if (!item['query'] && !item['additionalOperations']) return usual;
-  const others = Object.entries(asObject(item['additionalOperations'])).map(([key, operation]): Entry => [
+  if (!item.query && !item.additionalOperations) return usual;
+  const others = Object.entries(asObject(item.additionalOperations)).map(([key, operation]): Entry => [
     key.toUpperCase(),
     ['paths', path, 'additionalOperations', key],
     operation,
   ]);
-  if (item['query']) others.push(entry('query'));
+  if (item.query) others.push(entry('query'));
   return [...usual, ...others.sort(([a], [b]) => (a < b ? -1 : 1))];
 }
 
@@ -44,7 +44,7 @@ function readOperation(
   const raw = follow(document, written);
   if (!isObject(raw)) throw new Unreadable('it is not an object');
   if (!HTTP_TOKEN.test(method) || method === 'CONNECT') throw new Unreadable('its method cannot be sent');
-  const declared = declaredParameters(document, [item['parameters'], raw['parameters']], drop);
+  const declared = declaredParameters(document, [item.parameters, raw.parameters], drop);
   const { template, parameters } = readParameters(document, path, declared, drop);
   const { operationId } = raw;
   return {
@@ -53,7 +53,7 @@ function readOperation(
     path,
     template,
     keys,
-    tags: asList(raw['tags']).filter((tag) => typeof tag === 'string'),
+    tags: asList(raw.tags).filter((tag) => typeof tag === 'string'),
     parameters,
     body: readBody(document, raw, declared, drop),
     raw,
@@ -75,7 +75,7 @@ export const readOperations = memoize((document: JsonObject) => {
     }
   }
 
-  const paths = objectAt(document, document['paths']);
+  const paths = objectAt(document, document.paths);
   for (const path of Object.keys(paths).sort()) {
     if (path.startsWith('x-') || path === '$ref') continue;
     attempt(path, ['paths', path], () => {

@@ -39,14 +39,14 @@ export const isRequired = ({ required }: JsonObject): boolean => required === tr
 
 const readParameter = perDocument((document, raw: JsonObject): Parameter | null => {
   const name = nameOf(raw)!;
-  const location = raw['in'] === 'querystring' ? 'query' : raw['in'];
+  const location = raw.in === 'querystring' ? 'query' : raw.in;
   if (location !== 'path' && location !== 'query' && location !== 'header' && location !== 'cookie')
     return null;
   if (location === 'header' && RESERVED_HEADERS.test(name)) return null;
 
-  const [mediaType, media] = Object.entries(asObject(raw['content']))[0] ?? [];
+  const [mediaType, media] = Object.entries(asObject(raw.content))[0] ?? [];
   // Swagger has the schema's keywords on the parameter itself.
-  const schema = raw['schema'] ?? (media ? objectAt(document, media)['schema'] : raw);
+  const schema = raw.schema ?? (media ? objectAt(document, media).schema : raw);
   const plain = location === 'path' || location === 'header' ? 'simple' : 'form';
   const encoding: Encoding = 'swagger' in document ? swaggerEncoding(raw, plain) : encodingOf(raw, plain);
   const isForm = mediaType !== undefined && essenceOf(mediaType) === FORM;
@@ -55,9 +55,9 @@ const readParameter = perDocument((document, raw: JsonObject): Parameter | null 
     name,
     in: location,
     required: location === 'path' || isRequired(raw),
-    description: asText(raw['description']) || asText(noteOf(use, 'description')),
+    description: asText(raw.description) || asText(noteOf(use, 'description')),
     schema,
-    style: raw['in'] === 'querystring' && !isForm ? 'querystring' : encoding.style,
+    style: raw.in === 'querystring' && !isForm ? 'querystring' : encoding.style,
     explode: encoding.explode,
     allowReserved: encoding.allowReserved,
     mediaType: isForm ? undefined : mediaType,
@@ -87,16 +87,16 @@ export function declaredParameters(
       throw new Unreadable('its parameters are not a list');
     for (const entry of isList(list) ? list : []) {
       const raw = follow(document, entry);
-      if (!isObject(raw) || typeof raw['in'] !== 'string') throw new Unreadable('a parameter has no "in"');
-      const location = LOCATIONS.get(raw['in'].toLowerCase());
+      if (!isObject(raw) || typeof raw.in !== 'string') throw new Unreadable('a parameter has no "in"');
+      const location = LOCATIONS.get(raw.in.toLowerCase());
       const name = nameOf(raw) ?? (location === 'body' ? 'body' : undefined);
       if (name === undefined) {
-        if (raw['name'] !== '') throw new Unreadable('a parameter has no name');
-      } else if (location === undefined) drop(name, `${JSON.stringify(raw['in'])} is no place in a request`);
+        if (raw.name !== '') throw new Unreadable('a parameter has no name');
+      } else if (location === undefined) drop(name, `${JSON.stringify(raw.in)} is no place in a request`);
       else if (location === 'header' && !HTTP_TOKEN.test(name)) drop(name, 'no header can have that name');
       else {
         const key = `${location} ${location === 'header' ? name.toLowerCase() : name}`;
-        declared.set(key, location === raw['in'] ? raw : { ...raw, in: location });
+        declared.set(key, location === raw.in ? raw : { ...raw, in: location });
       }
     }
   }

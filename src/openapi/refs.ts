@@ -30,7 +30,7 @@ export function perDocument<K, V>(
 }
 
 export const refOf = (value: Json | undefined): string | undefined =>
-  isObject(value) && typeof value['$ref'] === 'string' ? value['$ref'] : undefined;
+  isObject(value) && typeof value.$ref === 'string' ? value.$ref : undefined;
 
 export function splitRef(ref: string): [file: string, fragment: string] {
   const mark = ref.indexOf('#');
@@ -66,7 +66,7 @@ function decodeKey(token: string): string {
 
 function fileOf(document: JsonObject, file: string): Json {
   if (file === '') return document;
-  const schemas = asObject(document['components'])['schemas'];
+  const schemas = asObject(document.components).schemas;
   const found =
     ownValue(document[FILES], file) ?? (isObject(schemas) ? namedSchemas(schemas).get(file) : undefined);
   if (found === undefined) throw new Unreadable(`the file ${JSON.stringify(file)} was not read`, file);
@@ -106,9 +106,7 @@ export function follow(document: JsonObject, value: Json | undefined): Json | un
     const target = targetOf(document, ref);
     const hasSiblings = Object.keys(value as JsonObject).length > 1;
     value =
-      hasSiblings && isObject(target)
-        ? { ...target, ...(value as JsonObject), $ref: target['$ref'] }
-        : target;
+      hasSiblings && isObject(target) ? { ...target, ...(value as JsonObject), $ref: target.$ref } : target;
   }
   return value;
 }

@@ -12,16 +12,16 @@ function successes(
   document: JsonObject,
   { raw }: Operation,
 ): [mediaType: string, schema: Json | undefined][] {
-  const responses = objectAt(document, raw['responses']);
+  const responses = objectAt(document, raw.responses);
   const statuses = Object.keys(responses).filter((status) => status.startsWith('2'));
-  const produces = asList(raw['produces'] ?? document['produces']).filter((one) => typeof one === 'string');
+  const produces = asList(raw.produces ?? document.produces).filter((one) => typeof one === 'string');
   return (statuses.length > 0 ? statuses.sort() : ['default']).flatMap((status) => {
     const { content, schema } = objectAt(document, responses[status]);
     const declared = Object.entries(asObject(content));
     if (declared.length > 0)
       return declared.map(([type, media]): [string, Json | undefined] => [
         type,
-        objectAt(document, media)['schema'],
+        objectAt(document, media).schema,
       ]);
     return (produces.length === 0 && schema ? ['*/*'] : produces).map((type): [string, Json | undefined] => [
       type,
@@ -51,7 +51,7 @@ export function outputOf(document: JsonObject, operation: Operation, maxBytes: n
   if (!found) return undefined;
   const use = flattenLeniently(document, found[1]);
   const types = typesOf(use.core);
-  const isWrapped = types.length > 0 ? types.join() !== 'object' : !use.core['properties'];
+  const isWrapped = types.length > 0 ? types.join() !== 'object' : !use.core.properties;
   const own = shapeOf.output(document, use.core);
   const root: Shape = isWrapped
     ? {

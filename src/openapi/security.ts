@@ -28,8 +28,7 @@ function readScheme({ type, scheme, name, in: location }: JsonObject): Scheme | 
 
 /** The schemes that a header, a query or a cookie can satisfy, by name. */
 export const schemesOf = memoize((document: JsonObject): ReadonlyMap<string, Scheme> => {
-  const written =
-    document['securityDefinitions'] ?? objectAt(document, document['components'])['securitySchemes'];
+  const written = document.securityDefinitions ?? objectAt(document, document.components).securitySchemes;
   const schemes = new Map<string, Scheme>();
   for (const [name, raw] of Object.entries(objectAt(document, written))) {
     const scheme = readScheme(objectAt(document, raw));
@@ -47,7 +46,7 @@ const readRequirement = memoize((written: object): Requirement =>
 
 /** Undefined where the document says nothing. Operations that inherit the document's share one object. */
 export function requirementOf(document: JsonObject, { raw }: Operation): Requirement | undefined {
-  const written = raw['security'] ?? document['security'];
+  const written = raw.security ?? document.security;
   return isList(written) ? readRequirement(written) : undefined;
 }
 

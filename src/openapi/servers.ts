@@ -7,14 +7,14 @@ function firstServer(servers: Json | undefined): string | undefined {
   const { url, variables } = asObject(asList(servers)[0]);
   return asText(url)?.replaceAll(PLACEHOLDER, (placeholder, name: string) => {
     const variable = asObject(ownValue(variables, name));
-    const value = variable['default'] ?? asList(variable['enum'])[0];
+    const value = variable.default ?? asList(variable.enum)[0];
     return typeof value === 'string' || typeof value === 'number' ? String(value) : placeholder;
   });
 }
 
 function swaggerServer(document: JsonObject, written: Json | undefined): string {
-  const host = asText(document['host']);
-  const basePath = (asText(document['basePath']) ?? '').replace(/^\/*/, '/');
+  const host = asText(document.host);
+  const basePath = (asText(document.basePath) ?? '').replace(/^\/*/, '/');
   const schemes = asList(written);
   const scheme = ['https', 'http'].find((one) => schemes.includes(one));
   return host ? `${scheme ? `${scheme}:` : ''}//${host.replace(/\/$/, '')}${basePath}` : basePath;
@@ -22,11 +22,11 @@ function swaggerServer(document: JsonObject, written: Json | undefined): string 
 
 /** The server of an operation, or else of the document, as written. It may be relative. */
 export function serverOf(document: JsonObject, operation?: Operation): string {
-  if ('swagger' in document) return swaggerServer(document, operation?.raw['schemes'] ?? document['schemes']);
+  if ('swagger' in document) return swaggerServer(document, operation?.raw.schemes ?? document.schemes);
   return (
-    firstServer(operation?.raw['servers']) ??
-    firstServer(operation?.item['servers']) ??
-    firstServer(document['servers']) ??
+    firstServer(operation?.raw.servers) ??
+    firstServer(operation?.item.servers) ??
+    firstServer(document.servers) ??
     '/'
   );
 }

@@ -22,7 +22,7 @@ export const survey = memoize((document: JsonObject): ReadonlyMap<string, Unread
   }
 
   const { paths, components, securityDefinitions } = document;
-  visit([paths ?? null, securityDefinitions ?? null, asObject(components)['securitySchemes'] ?? null], '');
+  visit([paths ?? null, securityDefinitions ?? null, asObject(components).securitySchemes ?? null], '');
   if (refOf(components) !== undefined) visit(components, '');
   // A Set's iterator also yields what is added on the way.
   for (const ref of refs) {

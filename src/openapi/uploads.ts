@@ -12,7 +12,7 @@ const FILES: JsonObject = { type: 'array', items: FILE };
 function isBytes(schema: JsonObject, encoding: Json | undefined): boolean {
   if (isBinary(schema)) return true;
   const { type, format, properties, contentEncoding, contentMediaType } = schema;
-  const mediaType = asText(contentMediaType ?? asObject(encoding)['contentType']);
+  const mediaType = asText(contentMediaType ?? asObject(encoding).contentType);
   if (mediaType === undefined || isJsonType(mediaType) || properties) return false;
   if (contentEncoding || format === 'byte' || format === 'base64') return false;
   return type === undefined || (typesOf(schema).includes('string') && !isTextType(mediaType));
@@ -32,9 +32,9 @@ function uploadOf(
 ): Upload | undefined {
   const { core } = flattenLeniently(document, field);
   const choices = withBranches(document, core).flatMap((schema) =>
-    schema['items'] === undefined
+    schema.items === undefined
       ? [schema]
-      : withBranches(document, flattenLeniently(document, schema['items']).core),
+      : withBranches(document, flattenLeniently(document, schema.items).core),
   );
   const file = choices.find((choice) => isBytes(choice, encoding));
   if (!file) {

@@ -40,11 +40,11 @@ export class Exchange implements Call {
   onCancel: Call['onCancel'];
   isCancelled = false;
 
-  private isOver = false;
-  private slot = 0;
-  private slotInSession = 0;
-  private questions: Questions | undefined;
-  private unwatch: (() => void) | undefined;
+  #isOver = false;
+  #slot = 0;
+  #slotInSession = 0;
+  #questions: Questions | undefined;
+  #unwatch: (() => void) | undefined;
 
   /** A request is modern if it comes with claims. */
   constructor(
@@ -68,7 +68,7 @@ export class Exchange implements Call {
     this.logLevel = (claims ?? session)?.logLevel;
     this.bytes = sender.bytes;
     this.weight = weigh(params, sender.bytes);
-    this.ask = session && ((question, details) => this.askClient(session, question, details));
+    this.ask = session && ((question, details) => this.#askClient(session, question, details));
     const { inputResponses, requestState } = params;
     if (claims && (inputResponses !== undefined || requestState !== undefined)) {
       this.retry = { inputResponses, requestState };
@@ -85,37 +85,37 @@ export class Exchange implements Call {
   }
 
   notify(method: string, params: JsonObject): void {
-    if (this.isOver) return;
+    if (this.#isOver) return;
     if (method === 'notifications/progress') {
       const progressToken = this.meta?.progressToken;
       if (progressToken === undefined) return;
       params = { ...params, progressToken };
-    } else if (method === 'notifications/message' && !this.wantsLog(params)) return;
-    this.watchAccess();
+    } else if (method === 'notifications/message' && !this.#wantsLog(params)) return;
+    this.#watchAccess();
     this.send(method, params);
   }
 
   send(method: string, params: JsonObject): void {
-    if (!this.isOver && this.channel.canStream) this.channel.send(writeNotification(method, params));
+    if (!this.#isOver && this.channel.canStream) this.channel.send(writeNotification(method, params));
   }
 
   /** Counts it as in flight. Throws a Refusal if there is no room. */
   begin(): void {
-    this.slot = this.sender.workload.enter(this);
-    this.slotInSession = this.sender.session?.calls.add(this) ?? 0;
+    this.#slot = this.sender.workload.enter(this);
+    this.#slotInSession = this.sender.session?.calls.add(this) ?? 0;
   }
 
   leaveWorkload(): void {
-    this.sender.workload.leave(this.slot, this);
+    this.sender.workload.leave(this.#slot, this);
   }
 
   end(answer?: Wire, status?: number, headers?: Refusal['headers']): void {
-    if (this.isOver) return;
-    this.isOver = true;
-    this.questions?.withdrawAll();
-    this.unwatch?.();
+    if (this.#isOver) return;
+    this.#isOver = true;
+    this.#questions?.withdrawAll();
+    this.#unwatch?.();
     this.channel.end(answer, status, headers);
-    this.sender.session?.calls.delete(this.slotInSession, this);
+    this.sender.session?.calls.delete(this.#slotInSession, this);
     this.leaveWorkload();
   }
 
@@ -127,28 +127,28 @@ export class Exchange implements Call {
 
   /** Stops whatever still works on the call. One that its client cancelled has no error, and gets no answer. */
   abort(error?: RpcError): void {
-    if (this.isOver) return;
+    if (this.#isOver) return;
     if (error) this.endWithError(error);
     else this.end();
     cancel(this);
   }
 
   /** A legacy client that set no level gets every message, and a modern one gets none. */
-  private wantsLog({ level }: JsonObject): boolean {
+  #wantsLog({ level }: JsonObject): boolean {
     if (this.logLevel === undefined) return this.era === 'legacy';
     return LOG_LEVELS.indexOf(asText(level) ?? '') >= LOG_LEVELS.indexOf(this.logLevel);
   }
 
-  private askClient(session: Session, method: string, params: JsonObject): Promise<JsonObject> {
-    if (this.isOver) return Promise.reject(new RpcError(INTERNAL_ERROR, 'The call has ended.'));
-    this.watchAccess();
-    this.questions ??= new Questions(session, this.channel);
-    return this.questions.ask(method, params);
+  #askClient(session: Session, method: string, params: JsonObject): Promise<JsonObject> {
+    if (this.#isOver) return Promise.reject(new RpcError(INTERNAL_ERROR, 'The call has ended.'));
+    this.#watchAccess();
+    this.#questions ??= new Questions(session, this.channel);
+    return this.#questions.ask(method, params);
   }
 
   /** A call that streams may go on for long, so it ends when its caller loses the right to make it. */
-  private watchAccess(): void {
-    if (this.unwatch) return;
+  #watchAccess(): void {
+    if (this.#unwatch) return;
     const { proxy } = this.sender;
     const tool = this.method === 'tools/call' ? asText(this.params.name) : undefined;
     const review = (caller: Caller) => {
@@ -156,7 +156,7 @@ export class Exchange implements Call {
       this.abort(new Refusal(403, 'The caller may no longer use this tool.'));
     };
     const check = () => readmit(this.sender, review, (refusal) => this.abort(refusal));
-    this.unwatch = proxy.watch((event) => {
+    this.#unwatch = proxy.watch((event) => {
       if (event === 'access') check();
     });
     check();

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as pause } from 'node:timers/promises';
+import type { Call } from '../model/call.ts';
 import { asObject, asText, type JsonObject } from '../model/json.ts';
+import { quote } from '../model/quote.ts';
 import { INTERNAL_ERROR, METHOD_NOT_FOUND, RpcError } from '../model/rpc-error.ts';
 import { type Id, type Response, writeNotification, writeRequest } from '../protocol/message.ts';
-import type { Call } from '../model/call.ts';
-import { quote } from '../model/quote.ts';
 import type { Channel } from './channel.ts';
 import { MAX_QUESTIONS, MAX_ROUNDS, QUESTION_MS } from './limits.ts';
 import type { Session } from './session.ts';
@@ -12,17 +12,17 @@ import { canAnswer } from './terms.ts';
 
 /** The questions that one call has open with its legacy client. */
 export class Questions {
-  private readonly open = new Set<Id>();
-  private readonly session: Session;
-  private readonly channel: Channel;
+  readonly #open = new Set<Id>();
+  readonly #session: Session;
+  readonly #channel: Channel;
 
   constructor(session: Session, channel: Channel) {
-    this.session = session;
-    this.channel = channel;
+    this.#session = session;
+    this.#channel = channel;
   }
 
   ask(method: string, params: JsonObject): Promise<JsonObject> {
-    const { session, channel, open } = this;
+    const [session, channel, open] = [this.#session, this.#channel, this.#open];
     return new Promise((resolve, reject) => {
       if (!channel.canStream || !canAnswer(session.terms, method, params)) {
         throw new RpcError(METHOD_NOT_FOUND, `The client cannot answer ${quote(method)}.`);
@@ -31,7 +31,7 @@ export class Questions {
         throw new RpcError(INTERNAL_ERROR, 'The call has too many open questions.');
       // Unique across nodes, so an answer that reaches the wrong one matches nothing there.
       const id = randomUUID();
-      const timer = setTimeout(() => this.withdraw(id, 'The client did not answer in time.'), QUESTION_MS);
+      const timer = setTimeout(() => this.#withdraw(id, 'The client did not answer in time.'), QUESTION_MS);
       open.add(id);
       session.questions.set(id, ({ result, error }: Response) => {
         clearTimeout(timer);
@@ -48,12 +48,12 @@ export class Questions {
   }
 
   withdrawAll(): void {
-    for (const id of this.open) this.withdraw(id, 'The call has ended.');
+    for (const id of this.#open) this.#withdraw(id, 'The call has ended.');
   }
 
-  private withdraw(id: Id, reason: string): void {
-    this.channel.send(writeNotification('notifications/cancelled', { requestId: id, reason }));
-    this.session.questions.get(id)?.({ id, error: { code: INTERNAL_ERROR, message: reason } });
+  #withdraw(id: Id, reason: string): void {
+    this.#channel.send(writeNotification('notifications/cancelled', { requestId: id, reason }));
+    this.#session.questions.get(id)?.({ id, error: { code: INTERNAL_ERROR, message: reason } });
   }
 }
 

@@ -15,8 +15,8 @@ export class Session implements ClientSession {
   readonly calls = new Slots<{ readonly id: Id; abort(): void }>();
   /** Those who wait for an answer from the client, by the question's id. */
   readonly questions = new Map<Id, (answer: Response) => void>();
-  private readonly listeners: (() => void)[] = [];
-  private hasEnded = false;
+  readonly #listeners: (() => void)[] = [];
+  #hasEnded = false;
 
   constructor(terms: Terms) {
     this.terms = terms;
@@ -28,7 +28,7 @@ export class Session implements ClientSession {
 
   /** Whether anything would be lost if it were made anew from its id. */
   get holdsState(): boolean {
-    return this.logLevel !== undefined || this.listeners.length > 0 || this.subscriptions.size > 0;
+    return this.logLevel !== undefined || this.#listeners.length > 0 || this.subscriptions.size > 0;
   }
 
   cancel(id: Id): void {
@@ -36,15 +36,15 @@ export class Session implements ClientSession {
   }
 
   onEnd(listener: () => void): void {
-    if (this.hasEnded) queueMicrotask(listener);
-    else this.listeners.push(listener);
+    if (this.#hasEnded) queueMicrotask(listener);
+    else this.#listeners.push(listener);
   }
 
   end(): void {
-    this.hasEnded = true;
+    this.#hasEnded = true;
     this.stream?.end();
     this.subscriptions.clear();
     for (const call of this.calls) call.abort();
-    for (const listener of this.listeners.splice(0)) listener();
+    for (const listener of this.#listeners.splice(0)) listener();
   }
 }

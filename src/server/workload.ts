@@ -37,12 +37,12 @@ const unavailable = (reason: string): Refusal =>
 /** The calls in flight and the open streams of one transport, within their caps. */
 export class Workload {
   isDraining = false;
-  private readonly calls = new Slots<Work>();
-  private bytes = 0;
+  readonly #calls = new Slots<Work>();
+  #bytes = 0;
   /** By caller, oldest first. */
-  private readonly streams = new Map<string, Set<Stream>>();
-  private streamCount = 0;
-  private readonly waiting: (() => void)[] = [];
+  readonly #streams = new Map<string, Set<Stream>>();
+  #streamCount = 0;
+  readonly #waiting: (() => void)[] = [];
 
   /** Throws a Refusal once it takes no more work. */
   checkOpen(): void {
@@ -53,50 +53,50 @@ export class Workload {
   enter(call: Work): number {
     this.checkOpen();
     if (
-      this.calls.size >= MAX_CALLS ||
-      (call.weight > SMALL_BYTES && this.bytes + call.weight > MAX_CALL_BYTES)
+      this.#calls.size >= MAX_CALLS ||
+      (call.weight > SMALL_BYTES && this.#bytes + call.weight > MAX_CALL_BYTES)
     ) {
       throw unavailable('The gateway has too many calls in flight.');
     }
-    this.bytes += call.weight;
-    return this.calls.add(call);
+    this.#bytes += call.weight;
+    return this.#calls.add(call);
   }
 
   leave(slot: number, call: Work): void {
-    if (this.calls.delete(slot, call)) this.bytes -= call.weight;
-    if (this.isDraining && this.calls.size === 0) for (const wake of this.waiting.splice(0)) wake();
+    if (this.#calls.delete(slot, call)) this.#bytes -= call.weight;
+    if (this.isDraining && this.#calls.size === 0) for (const wake of this.#waiting.splice(0)) wake();
   }
 
   /** Gives the way to let go of the stream. At the cap, whoever holds the most loses its oldest, so nobody is locked out. */
   hold(stream: Stream, callerId: string): () => void {
     this.checkOpen();
-    if (this.streamCount >= MAX_STREAMS) {
-      const [oldest] = [...this.streams.values()].reduce((most, own) => (own.size > most.size ? own : most));
+    if (this.#streamCount >= MAX_STREAMS) {
+      const [oldest] = [...this.#streams.values()].reduce((most, own) => (own.size > most.size ? own : most));
       oldest?.end();
     }
-    const own = this.streams.get(callerId) ?? new Set();
-    this.streams.set(callerId, own.add(stream));
-    this.streamCount++;
+    const own = this.#streams.get(callerId) ?? new Set();
+    this.#streams.set(callerId, own.add(stream));
+    this.#streamCount++;
     return () => {
-      this.streamCount--;
+      this.#streamCount--;
       own.delete(stream);
-      if (own.size === 0) this.streams.delete(callerId);
+      if (own.size === 0) this.#streams.delete(callerId);
     };
   }
 
   /** Ends the streams, gives the calls some time to finish, and fails those that have not. */
   async drain(ms: number): Promise<void> {
     this.isDraining = true;
-    for (const own of this.streams.values()) for (const stream of own) stream.end();
-    if (this.calls.size === 0) return;
+    for (const own of this.#streams.values()) for (const stream of own) stream.end();
+    if (this.#calls.size === 0) return;
     const timer = setTimeout(() => {
       const error = new Refusal(
         503,
         'The gateway shut down before the call finished. It may have had its effect.',
       );
-      for (const call of this.calls) call.abort(error);
+      for (const call of this.#calls) call.abort(error);
     }, ms);
-    await new Promise<void>((resolve) => this.waiting.push(resolve));
+    await new Promise<void>((resolve) => this.#waiting.push(resolve));
     clearTimeout(timer);
   }
 }

@@ -58,13 +58,13 @@ function describe(error: ErrorObject, root: string): string {
   const subject = path ? quote(path) : 'The input';
   if (missingProperty !== undefined) return `${subject} is required.`;
   if (additionalProperty === undefined) return `${subject} ${demandOf(error)}.`;
-  const known = Object.keys(asObject((error.parentSchema as JsonObject)['properties']));
+  const known = Object.keys(asObject((error.parentSchema as JsonObject).properties));
   return `${subject} is not a known field.${didYouMean(additionalProperty, known)}`;
 }
 
 /** Ajv stops at the first fault, so several errors are the reasons why each branch of a union failed. */
 export function explain(errors: readonly ErrorObject[], root: string): string {
-  const ambiguity = errors.find(({ params }) => params['passingSchemas']);
+  const ambiguity = errors.find(({ params }) => params.passingSchemas);
   const causes = ambiguity
     ? [ambiguity]
     : errors.filter(({ keyword }) => !/^(?:anyOf|oneOf|if|propertyNames)$/.test(keyword));

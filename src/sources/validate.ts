@@ -63,7 +63,7 @@ function createCompiler(schema: JsonObject, onStep: () => boolean): (name?: stri
   });
   for (const keyword of EXACT_KEYWORDS) instance.removeKeyword(keyword.keyword as string).addKeyword(keyword);
   instance.removeKeyword('id').addKeyword({ keyword: STEP, before: '$ref', errors: false, validate: onStep });
-  const counted = Object.entries(asObject(schema['$defs'])).map(
+  const counted = Object.entries(asObject(schema.$defs)).map(
     ([name, definition]) =>
       [name, isObject(definition) ? { ...definition, [STEP]: true } : definition] as const,
   );
@@ -87,10 +87,10 @@ function createCompiler(schema: JsonObject, onStep: () => boolean): (name?: stri
 /** Lists what keeps an object from fitting a schema. Each property's check is compiled when it is first given. */
 export function createCheck(written: JsonObject): (value: JsonObject) => string[] {
   const schema = Object.fromEntries(Object.entries(written).filter(([key]) => !IGNORED_AT_ROOT.has(key)));
-  const properties = new Map(Object.entries(asObject(schema['properties'])));
-  const required = asList(schema['required']).filter((name) => typeof name === 'string');
-  const others = schema['additionalProperties'];
-  const isClosed = others === false && !schema['patternProperties'];
+  const properties = new Map(Object.entries(asObject(schema.properties)));
+  const required = asList(schema.required).filter((name) => typeof name === 'string');
+  const others = schema.additionalProperties;
+  const isClosed = others === false && !schema.patternProperties;
   const isSimple = !isObject(others) && Object.keys(schema).every((key) => SIMPLE_ROOT.test(key));
   const compiled = new Map<string | undefined, ValidateFunction>();
   let steps = 0;

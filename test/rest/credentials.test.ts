@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { neededCredentials } from '../../src/openapi/security.ts';
 import { MASK } from '../../src/model/credentials.ts';
+import { neededCredentials } from '../../src/openapi/security.ts';
 import { folderWith, pegboard } from '../support/cli.ts';
 import { startUpstream } from '../support/upstream.ts';
 import { documentOf, gatewayOf, open, query } from './support.ts';

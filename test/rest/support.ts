@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { createGateway } from '../../src/index.ts';
-import { textOf } from '../support/clients.ts';
 import { folderWith } from '../support/cli.ts';
+import { textOf } from '../support/clients.ts';
 import { startUpstream } from '../support/upstream.ts';
 
 export const STRING = { type: 'string' };

@@ -22,7 +22,7 @@ function parseArguments(text: string): JsonObject {
 }
 
 function textOf(block: Content): string {
-  const { text, data, blob, mimeType, uri } = { ...block, ...asObject(block['resource']) } as JsonObject;
+  const { text, data, blob, mimeType, uri } = { ...block, ...asObject(block.resource) } as JsonObject;
   const bytes = asText(data ?? blob);
   if (bytes === undefined) return asText(text ?? uri) ?? `[${block.type}]`;
   return `[${asText(mimeType) ?? block.type}, ${count(Buffer.byteLength(bytes, 'base64'), 'byte')}; --json has them in base64]`;

@@ -54,7 +54,7 @@ export async function run(
 ): Promise<number> {
   const upstream = await findServer(source, inputs, flags);
   const { clientId, port, scope } = flags;
-  const clientSecret = process.env['PEGBOARD_CLIENT_SECRET'];
+  const clientSecret = process.env.PEGBOARD_CLIENT_SECRET;
   try {
     const { path, isRenewable } = await signIn(upstream, { clientId, clientSecret, port, scope, show });
     process.stderr.write(`Signed in to ${source}. The tokens are in ${path}\n`);

@@ -115,12 +115,12 @@ function kindOfScheme(declared: JsonObject, settings: JsonObject): keyof Schemes
   );
   if (type === 'oauth2' || has('scopeCheck', 'protectedResourceMetadata', 'tokenExchange')) return 'oauth2';
   if (format === 'jwt' || has('jwksURIs', 'signingMethod', 'source')) return 'jwt';
-  const isHeader = type === 'apikey' ? declared['in'] === 'header' : type === 'http' && scheme === 'bearer';
+  const isHeader = type === 'apikey' ? declared.in === 'header' : type === 'http' && scheme === 'bearer';
   return type === undefined || isHeader ? 'token' : undefined;
 }
 
 const declarationOf = (document: JsonObject, id: string): JsonObject =>
-  asObject(asObject(asObject(document['components'])['securitySchemes'])[id]);
+  asObject(asObject(asObject(document.components).securitySchemes)[id]);
 
 function readSchemes(
   written: Record<string, unknown>,
@@ -226,7 +226,7 @@ export function readAuthentication(
 
   if (idp && !byJwt) faults.push(unsupported(idp.at, ' without a JWT scheme beside it to verify the tokens'));
   if (byKey && byJwt) {
-    const requirements = asList(document['security']).map(asObject);
+    const requirements = asList(document.security).map(asObject);
     const isAlone = (one: string, other: string): boolean =>
       requirements.some((each) => one in each && !(other in each));
     if (
@@ -236,16 +236,16 @@ export function readAuthentication(
     )
       faults.push(unsupported(within(at, 'securitySchemes'), ' that demand a token and a JWT at once'));
   }
-  const declaredHeader = byKey && asText(declarationOf(document, byKey.id)['name'])?.toLowerCase();
+  const declaredHeader = byKey && asText(declarationOf(document, byKey.id).name)?.toLowerCase();
   const header = byKey?.header?.name ?? declaredHeader;
   const published = idp?.protectedResourceMetadata ?? given.protectedResourceMetadata;
-  const flows = Object.values(asObject(declarationOf(document, idp?.id ?? '')['flows']));
-  const catalog = flows.flatMap((flow) => Object.keys(asObject(asObject(flow)['scopes'])));
-  const used = [document['security'], ...securities].flatMap((security) =>
+  const flows = Object.values(asObject(declarationOf(document, idp?.id ?? '').flows));
+  const catalog = flows.flatMap((flow) => Object.keys(asObject(asObject(flow).scopes)));
+  const used = [document.security, ...securities].flatMap((security) =>
     scopesIn(security, idp?.id ?? '').flat(),
   );
   const source = idp?.scopeCheck && (idp.scopeCheck.scopeSource || 'union');
-  const required = idp && source && source !== 'operation' ? scopesIn(document['security'], idp.id) : [];
+  const required = idp && source && source !== 'operation' ? scopesIn(document.security, idp.id) : [];
 
   const access: Access = {
     // With no scheme turned on, Tyk asks for a token.

@@ -17,14 +17,14 @@ const METHODS = new Set([
 ]);
 
 export const operationsOf = (data: JsonObject): { path: string; method: string; operation: JsonObject }[] =>
-  Object.entries(asObject(data['paths'])).flatMap(([path, item]) =>
+  Object.entries(asObject(data.paths)).flatMap(([path, item]) =>
     Object.entries(asObject(item))
       .filter(([key]) => key === '$ref' || METHODS.has(key.toLowerCase()) || METHODS.has(key))
       .map(([method, operation]) => ({ path, method, operation: asObject(operation) })),
   );
 
 export const upstreamUrlOf = (data: JsonObject): string | undefined =>
-  asText(asObject(asObject(data[GATEWAY])['upstream'])['url'])?.trim();
+  asText(asObject(asObject(data[GATEWAY]).upstream).url)?.trim();
 
 /** The id of the API that an adapter target names, in either of its forms. */
 export function targetOf(data: JsonObject): string | undefined {
@@ -35,12 +35,12 @@ export function targetOf(data: JsonObject): string | undefined {
 
 function isProxy(data: JsonObject, file: string): boolean {
   if (targetOf(data) !== undefined || file.endsWith('-mcp.json')) return true;
-  const maps = Object.entries(asObject(asObject(data[GATEWAY])['middleware']));
+  const maps = Object.entries(asObject(asObject(data[GATEWAY]).middleware));
   if (maps.some(([key, map]) => /^mcp[A-Z]/.test(key) && isObject(map))) return true;
   const operations = operationsOf(data);
   // An API that was saved before it had operations must not turn into an open proxy of its upstream.
   if (operations.length === 0) return !file.endsWith('-oas.json');
-  return operations.some(({ operation }) => operation['operationId'] === 'mcpTransportPost');
+  return operations.some(({ operation }) => operation.operationId === 'mcpTransportPost');
 }
 
 const idIn = (...values: (Json | undefined)[]): string | undefined =>
@@ -51,9 +51,9 @@ const idIn = (...values: (Json | undefined)[]): string | undefined =>
 /** What a file of the admin API's kinds defines, and under what id. */
 export function classify(data: JsonObject, file: string): Pick<Definition, 'kind' | 'id'> | undefined {
   const kind = kindOf(data, file);
-  if (kind === 'policy') return { kind, id: idIn(data['id'], data['_id']) ?? stemOf(file) };
-  if (kind === 'key') return { kind, id: idIn(asObject(data[STORED_KEY])['id']) ?? stemOf(file) };
+  if (kind === 'policy') return { kind, id: idIn(data.id, data._id) ?? stemOf(file) };
+  if (kind === 'key') return { kind, id: idIn(asObject(data[STORED_KEY]).id) ?? stemOf(file) };
   if (kind !== 'definition') return undefined;
-  const id = idIn(asObject(asObject(data[GATEWAY])['info'])['id']) ?? stemOf(file);
+  const id = idIn(asObject(asObject(data[GATEWAY]).info).id) ?? stemOf(file);
   return { kind: isProxy(data, file) ? 'proxy' : 'api', id };
 }

@@ -38,7 +38,7 @@ const storedOf = memoize((file: InputFile): Stored => {
   const at = { file: file.path, path: [GATEWAY] };
   const state = validate(
     stateSchema,
-    asObject(asObject(data[GATEWAY])['info'])['state'],
+    asObject(asObject(data[GATEWAY]).info).state,
     within(at, 'info', 'state'),
   );
   return { ...classify(data, file.path)!, file, data, at, state };
@@ -166,7 +166,7 @@ function addressFault({ data, at }: Stored): Diagnostic | undefined {
   const misspelt = (object: JsonObject, key: string) =>
     Object.keys(object).map((each) => (each === key ? '' : didYouMean(each, [key])));
   const settings = asObject(data[GATEWAY]);
-  const hint = [...misspelt(settings, 'upstream'), ...misspelt(asObject(settings['upstream']), 'url')].find(
+  const hint = [...misspelt(settings, 'upstream'), ...misspelt(asObject(settings.upstream), 'url')].find(
     Boolean,
   );
   return error('invalid-setting', message, within(at, 'upstream', 'url'), hint);

@@ -61,7 +61,7 @@ const endpointAt = (listen: string): string =>
 function operationScopes(data: JsonObject, { scopes }: Authentication, file: string): Diagnostic[] {
   if (!scopes?.source || scopes.source === 'global') return [];
   return operationsOf(data)
-    .filter(({ operation }) => scopesIn(operation['security'], scopes.scheme).flat().length > 0)
+    .filter(({ operation }) => scopesIn(operation.security, scopes.scheme).flat().length > 0)
     .map(({ path, method }) => unsupported({ file, path: ['paths', path, method, 'security'] }));
 }
 

@@ -1,8 +1,8 @@
 import { type Diagnostic, type Place, within } from '../../model/diagnostic.ts';
 import { asObject, isList, isObject, type Json, type JsonObject } from '../../model/json.ts';
+import { misplaced, strayExtensions } from '../document.ts';
 import type { InputFile } from '../files.ts';
 import { GATEWAY, MCP_SERVER } from '../kind.ts';
-import { misplaced, strayExtensions } from '../document.ts';
 import { dotted, error, failed, MAX_FAULTS, type Outcome } from '../outcome.ts';
 import { fromEnvironment, mapTexts } from '../variables.ts';
 import { unsupported } from './settings.ts';
@@ -72,7 +72,7 @@ export function fillReferences(file: InputFile, unread: readonly string[]): Outc
   }
   const written = Object.entries(asObject(asObject(file.data().value)[GATEWAY]));
   const read = Object.fromEntries(written.filter(([key]) => !unread.includes(key) && key !== MCP_SERVER));
-  const isOff = (value: object): boolean => (value as JsonObject)['enabled'] === false;
+  const isOff = (value: object): boolean => (value as JsonObject).enabled === false;
   const value = mapTexts(read, { file: file.path, path: [GATEWAY] }, fill, isOff) as JsonObject;
   return faults.length > 0 ? failed(...faults.slice(0, MAX_FAULTS)) : { value, diagnostics: [] };
 }

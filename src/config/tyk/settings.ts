@@ -12,7 +12,7 @@ import { closed, type OnUnknown, unknownKey, validate } from '../schema/validate
 export function isOn(value: Json | undefined): boolean {
   if (isList(value)) return value.some(isOn);
   if (!isObject(value)) return Boolean(value);
-  return value['enabled'] !== false && Object.values(value).some(isOn);
+  return value.enabled !== false && Object.values(value).some(isOn);
 }
 
 /** A group of settings. It drops the `ignored` ones, and unknown ones that are off. */

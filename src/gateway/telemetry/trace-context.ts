@@ -21,9 +21,9 @@ function readTracestate(value: unknown): string | undefined {
 
 /** The valid trace context in a request's `_meta` or headers. It is safe to send as headers. */
 export function readTraceContext(carrier?: Readonly<Record<string, unknown>>): TraceContext | undefined {
-  const value = carrier?.['traceparent'];
+  const value = carrier?.traceparent;
   if (typeof value !== 'string' || !TRACEPARENT.test(value)) return undefined;
   const traceparent = `00${value.slice(2, TRACEPARENT_LENGTH)}`;
-  const tracestate = readTracestate(carrier?.['tracestate']);
+  const tracestate = readTracestate(carrier?.tracestate);
   return tracestate ? { traceparent, tracestate } : { traceparent };
 }

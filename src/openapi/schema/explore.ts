@@ -9,7 +9,7 @@ const DESCENDING = new Set(['properties', 'additionalProperties', 'patternProper
 
 /** Whether a link leads one level down: into an object, or into a list of lists. Other items and branches do not. */
 export const descends = ({ keyword, use }: Link): boolean =>
-  DESCENDING.has(keyword) || (keyword === 'items' && use.core['items'] !== undefined);
+  DESCENDING.has(keyword) || (keyword === 'items' && use.core.items !== undefined);
 
 /** What a shape is to one tool. */
 export interface Node {

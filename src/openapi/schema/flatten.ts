@@ -14,7 +14,7 @@ const IGNORED = new Set(['example', 'summary', 'xml', 'externalDocs', '$comment'
 /** The one schema that this one stands for, if it adds only notes to it. */
 function wrapped(document: JsonObject, schema: JsonObject): Json | undefined {
   const ref = refOf(schema);
-  const parts = schema['allOf'];
+  const parts = schema.allOf;
   if (ref === undefined ? asList(parts).length !== 1 : parts !== undefined) return undefined;
   for (const key in schema) {
     const isNote = NOTES.has(key) || IGNORED.has(key) || (key.startsWith('x-') && key !== 'x-nullable');
@@ -89,7 +89,7 @@ function partsOf(document: JsonObject, schema: JsonObject): JsonObject[] {
     seen.add(part);
     const ref = refOf(part);
     if (ref !== undefined) add(targetOf(document, ref), depth + 1);
-    for (const base of asList(part['allOf'])) add(base, depth + 1);
+    for (const base of asList(part.allOf)) add(base, depth + 1);
     parts.push(part);
   }
   add(schema, 0);
@@ -125,13 +125,13 @@ const merge = perDocument((document, schema: JsonObject): JsonObject => {
 });
 
 const merged = (document: JsonObject, core: JsonObject): JsonObject =>
-  core['allOf'] === undefined && core['$ref'] === undefined && refOf(core['properties']) === undefined
+  core.allOf === undefined && core.$ref === undefined && refOf(core.properties) === undefined
     ? core
     : merge(document, core);
 
 export const branchesOf = (schema: JsonObject): readonly Json[] => [
-  ...asList(schema['oneOf']),
-  ...asList(schema['anyOf']),
+  ...asList(schema.oneOf),
+  ...asList(schema.anyOf),
 ];
 
 /** The keywords whose schemas apply to the very value that their holder applies to. */
@@ -175,7 +175,7 @@ export function flattenLeniently(document: JsonObject, schema: Json | undefined)
 export function withBranches(document: JsonObject, schema: JsonObject): JsonObject[] {
   const found = new Set([schema]);
   for (const holder of found) {
-    for (const branch of [...branchesOf(holder), ...asList(holder['allOf'])])
+    for (const branch of [...branchesOf(holder), ...asList(holder.allOf)])
       if (found.size < MAX_BRANCHES) found.add(flattenLeniently(document, branch).core);
   }
   return [...found];

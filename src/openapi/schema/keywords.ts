@@ -17,7 +17,7 @@ const TYPES = new Map(
 );
 
 export const isNullable = (schema: JsonObject): boolean =>
-  schema['nullable'] === true || schema['x-nullable'] === true;
+  schema.nullable === true || schema['x-nullable'] === true;
 
 /** The types that a schema admits. None means any. */
 export function typesOf(schema: JsonObject): string[] {
@@ -34,7 +34,7 @@ export function typesOf(schema: JsonObject): string[] {
 }
 
 export const isBinary = (schema: JsonObject): boolean =>
-  schema['format'] === 'binary' || schema['type'] === 'file' || schema['format'] === 'file';
+  schema.format === 'binary' || schema.type === 'file' || schema.format === 'file';
 
 function fits(value: Json, types: readonly string[]): boolean {
   if (types.length === 0) return true;
@@ -46,7 +46,7 @@ function fits(value: Json, types: readonly string[]): boolean {
 }
 
 function enumOf(schema: JsonObject, types: readonly string[]): Json[] | undefined {
-  const written = asList(schema['enum']);
+  const written = asList(schema.enum);
   if (!written.some((value) => (value !== null || types.length < 2) && fits(value, types))) return undefined;
   const values = new Map<Json, Json>();
   for (const value of isNullable(schema) ? [...written, null] : written) {
@@ -89,7 +89,7 @@ function limitOf(written: Json | undefined): number | bigint | undefined {
 }
 
 function addBounds(schema: JsonObject, into: JsonObject): void {
-  if ((limitOf(schema['minimum']) ?? -Infinity) > (limitOf(schema['maximum']) ?? Infinity)) return;
+  if ((limitOf(schema.minimum) ?? -Infinity) > (limitOf(schema.maximum) ?? Infinity)) return;
   for (const [plain, exclusive] of BOUNDS) {
     const [bound, exclusiveBound] = [limitOf(schema[plain]), limitOf(schema[exclusive])];
     if (bound !== undefined) into[schema[exclusive] === true ? exclusive : plain] = bound;
@@ -128,30 +128,30 @@ function hasLimits(schema: JsonObject): boolean {
 export function constraintsOf(schema: JsonObject, direction: Direction): JsonObject {
   const types = typesOf(schema);
   const into: JsonObject = {};
-  if (types.length > 0) into['type'] = types.length === 1 ? types[0] : types;
-  const values = schema['enum'] === undefined ? undefined : enumOf(schema, types);
-  if (values) into['enum'] = values;
-  if (schema['const'] !== undefined && fits(schema['const'], types)) into['const'] = schema['const'];
+  if (types.length > 0) into.type = types.length === 1 ? types[0] : types;
+  const values = schema.enum === undefined ? undefined : enumOf(schema, types);
+  if (values) into.enum = values;
+  if (schema.const !== undefined && fits(schema.const, types)) into.const = schema.const;
   if (hasLimits(schema)) {
     addBounds(schema, into);
     addCounts(schema, into);
   }
-  if (schema['uniqueItems'] === true && fits([], types)) into['uniqueItems'] = true;
+  if (schema.uniqueItems === true && fits([], types)) into.uniqueItems = true;
   // Clients check a result by rules of their own for the rest, and throw where they differ from ours.
   if (direction === 'output') return into;
 
   const { format, pattern, multipleOf, contentEncoding, contentMediaType, dependentRequired } = schema;
-  if (typeof format === 'string') into['format'] = format;
+  if (typeof format === 'string') into.format = format;
   const portable = typeof pattern === 'string' ? portablePattern(pattern) : undefined;
-  if (portable !== undefined) into['pattern'] = portable;
+  if (portable !== undefined) into.pattern = portable;
   const step = limitOf(multipleOf) ?? 0;
-  if (step > 0) into['multipleOf'] = step;
-  if (isBinary(schema)) into['contentEncoding'] = 'base64';
-  else if (typeof contentEncoding === 'string') into['contentEncoding'] = contentEncoding;
-  if (typeof contentMediaType === 'string') into['contentMediaType'] = contentMediaType;
+  if (step > 0) into.multipleOf = step;
+  if (isBinary(schema)) into.contentEncoding = 'base64';
+  else if (typeof contentEncoding === 'string') into.contentEncoding = contentEncoding;
+  if (typeof contentMediaType === 'string') into.contentMediaType = contentMediaType;
   if (isObject(dependentRequired)) {
     const lists = Object.entries(dependentRequired).map(([name, others]) => [name, namesIn(others)] as const);
-    into['dependentRequired'] = Object.fromEntries(lists);
+    into.dependentRequired = Object.fromEntries(lists);
   }
   return into;
 }
@@ -164,9 +164,9 @@ export const namesIn = (list: Json | undefined): string[] => [
 /** Copies what a schema tells a reader. That constrains nothing, so it is the first thing to be shed. */
 export function addNotes(schema: JsonObject, into: JsonObject): void {
   const { title, description, deprecated, examples } = schema;
-  if (typeof title === 'string' && title !== '') into['title'] = title;
-  if (typeof description === 'string' && description !== '') into['description'] = description;
-  if (schema['default'] !== undefined) into['default'] = schema['default'];
-  if (isList(examples)) into['examples'] = examples;
-  if (deprecated === true) into['deprecated'] = true;
+  if (typeof title === 'string' && title !== '') into.title = title;
+  if (typeof description === 'string' && description !== '') into.description = description;
+  if (schema.default !== undefined) into.default = schema.default;
+  if (isList(examples)) into.examples = examples;
+  if (deprecated === true) into.deprecated = true;
 }

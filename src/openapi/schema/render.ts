@@ -66,14 +66,14 @@ export function render({ root, nodes }: Explored, { cutAt, hasNestedNotes }: Det
     }
     const $ref = `#/$defs/${names.get(node)}`;
     // Some clients send an argument as a string unless they see its type.
-    return isArgument && node.shape.constraints['type'] === 'object' ? { type: 'object', $ref } : { $ref };
+    return isArgument && node.shape.constraints.type === 'object' ? { type: 'object', $ref } : { $ref };
   }
 
   function write(node: Node, nesting: number): Written {
     const { constraints, links } = node.shape;
     const hasNotes = hasNestedNotes || node === root;
     const schema: JsonObject = Object.assign({}, constraints);
-    let size = 1 + asList(constraints['enum']).length / 2;
+    let size = 1 + asList(constraints.enum).length / 2;
     let shedBranches: Set<string> | undefined;
     written.set(node, undefined);
 
@@ -89,7 +89,7 @@ export function render({ root, nodes }: Explored, { cutAt, hasNestedNotes }: Det
         const type = JSON.stringify(inner);
         if (holder === 'anyOf' && shedBranches?.has(type)) continue;
         if (holder === 'anyOf') (shedBranches ??= new Set()).add(type);
-      } else if (shape.links.length === 0 && shape.constraints['enum'] === undefined) {
+      } else if (shape.links.length === 0 && shape.constraints.enum === undefined) {
         inner = Object.assign({}, shape.constraints);
       } else {
         const done =
@@ -100,8 +100,8 @@ export function render({ root, nodes }: Explored, { cutAt, hasNestedNotes }: Det
       }
       if (hasNotes) addNotes(use.core, inner);
       if (hasNotes && use.notes) addNotes(use.notes, inner);
-      const description = asText(inner['description']);
-      if (isShed) inner['description'] = description ? `${description} (${SHED_NOTE})` : SHED_NOTE;
+      const description = asText(inner.description);
+      if (isShed) inner.description = description ? `${description} (${SHED_NOTE})` : SHED_NOTE;
       size += description ? 3 : 1;
       put(schema, holder, key, inner);
     }

@@ -30,10 +30,10 @@ function addItems(schema: JsonObject, constraints: JsonObject, add: Add, directi
   const tuple = asList(isList(items) ? items : prefixItems);
   const rest = isList(items) ? additionalItems : items;
   for (const item of tuple) add('prefixItems', item, true);
-  if (rest === false) constraints['maxItems'] = tuple.length;
+  if (rest === false) constraints.maxItems = tuple.length;
   // Draft-07 knows no prefixItems, and would hold a result's first items to the schema of the rest.
   if (isObject(rest) && (tuple.length === 0 || direction === 'input')) add('items', rest);
-  else if ([constraints['type']].flat().includes('array')) constraints['items'] = {};
+  else if ([constraints.type].flat().includes('array')) constraints.items = {};
   if (isObject(contains)) add('contains', contains);
 }
 
@@ -57,19 +57,17 @@ function isExclusive(document: JsonObject, branches: readonly Json[]): boolean {
 
 /** A branch with what its holder says of properties: a withheld one is withheld there too, and the others are admitted. */
 function under(document: JsonObject, holder: JsonObject, branch: Json, direction: Direction): Json {
-  if (!holder['properties']) return branch;
+  if (!holder.properties) return branch;
   const { core, notes } = flattenLeniently(document, branch);
-  const own = asObject(core['properties']);
-  const required = namesIn(core['required']);
-  const isClosed = (core['additionalProperties'] ?? core['unevaluatedProperties']) === false;
-  const changes = Object.entries(asObject(holder['properties'])).flatMap(
-    ([name, child]): [string, Json][] => {
-      const isOwn = Object.hasOwn(own, name);
-      if (!isWithheld(child, flattenLeniently(document, child), direction))
-        return isClosed && !isOwn ? [[name, {}]] : [];
-      return isOwn || required.includes(name) || hasLogic(core) ? [[name, false]] : [];
-    },
-  );
+  const own = asObject(core.properties);
+  const required = namesIn(core.required);
+  const isClosed = (core.additionalProperties ?? core.unevaluatedProperties) === false;
+  const changes = Object.entries(asObject(holder.properties)).flatMap(([name, child]): [string, Json][] => {
+    const isOwn = Object.hasOwn(own, name);
+    if (!isWithheld(child, flattenLeniently(document, child), direction))
+      return isClosed && !isOwn ? [[name, {}]] : [];
+    return isOwn || required.includes(name) || hasLogic(core) ? [[name, false]] : [];
+  });
   return changes.length === 0
     ? branch
     : { ...core, ...notes, properties: { ...own, ...Object.fromEntries(changes) } };
@@ -83,12 +81,12 @@ function addLogic(document: JsonObject, schema: JsonObject, add: Add, direction:
   for (const union of UNIONS) {
     const branches = partsAt(union);
     if (branches.length === 0) continue;
-    if (union === 'oneOf' && asList(schema['anyOf']).length > 0) {
+    if (union === 'oneOf' && asList(schema.anyOf).length > 0) {
       add('allOf', { oneOf: branches, nullable: isNullable(schema) }, true);
       continue;
     }
     const mayBeExclusive =
-      union === 'oneOf' && direction === 'input' && !isNullable(schema) && !schema['discriminator'];
+      union === 'oneOf' && direction === 'input' && !isNullable(schema) && !schema.discriminator;
     const keyword = mayBeExclusive && isExclusive(document, branches) ? 'oneOf' : 'anyOf';
     for (const branch of branches) add(keyword, branch, true);
     if (isNullable(schema)) add(keyword, NULL, true);
@@ -96,8 +94,8 @@ function addLogic(document: JsonObject, schema: JsonObject, add: Add, direction:
   for (const part of partsAt('allOf')) add('allOf', part, true);
   // A result's schema is loosened, and the negation of something looser is stricter.
   if (direction === 'output') return;
-  if (isObject(schema['not']) && Object.keys(schema['not']).length > 0) add('not', schema['not']);
-  if (!isObject(schema['if'])) return;
+  if (isObject(schema.not) && Object.keys(schema.not).length > 0) add('not', schema.not);
+  if (!isObject(schema.if)) return;
   for (const keyword of ['if', 'then', 'else']) if (isObject(schema[keyword])) add(keyword, schema[keyword]);
 }
 
@@ -106,7 +104,7 @@ const SCALARS = new Set<Json | undefined>(['string', 'integer', 'number', 'boole
 function convert(document: JsonObject, schema: JsonObject, direction: Direction): Shape {
   const constraints = constraintsOf(schema, direction);
   // Most schemas are scalars with no other schema inside.
-  if (SCALARS.has(schema['type']) && !hasLogic(schema)) return { constraints, links: [] };
+  if (SCALARS.has(schema.type) && !hasLogic(schema)) return { constraints, links: [] };
   const links: Link[] = [];
   const add: Add = (keyword, child, key) =>
     links.push({ keyword, key, use: flattenLeniently(document, child) });
@@ -118,20 +116,20 @@ function convert(document: JsonObject, schema: JsonObject, direction: Direction)
     isSent.set(name, !isWithheld(child, use, direction));
     if (isSent.get(name)) links.push({ keyword: 'properties', key: name, use });
   }
-  const others = schema['additionalProperties'] ?? schema['unevaluatedProperties'];
+  const others = schema.additionalProperties ?? schema.unevaluatedProperties;
   // Branches and subtypes bring properties of their own.
   const isClosed =
-    others === false && !schema['discriminator'] && !patternProperties && branchesOf(schema).length === 0;
+    others === false && !schema.discriminator && !patternProperties && branchesOf(schema).length === 0;
   const isWithheldBelow = (name: string): boolean =>
     branchesOf(schema).some((branch) => {
-      const child = ownValue(flattenLeniently(document, branch).core['properties'], name);
+      const child = ownValue(flattenLeniently(document, branch).core.properties, name);
       return isWithheld(child, flattenLeniently(document, child), direction);
     });
   const needed = required
     ? namesIn(required).filter((name) => isSent.get(name) ?? !(isClosed || isWithheldBelow(name)))
     : [];
-  if (needed.length > 0) constraints['required'] = needed;
-  if (isClosed || others === true) constraints['additionalProperties'] = others;
+  if (needed.length > 0) constraints.required = needed;
+  if (isClosed || others === true) constraints.additionalProperties = others;
   if (isObject(others)) add('additionalProperties', others);
   for (const [pattern, child] of Object.entries(asObject(patternProperties))) {
     const portable = portablePattern(pattern);

@@ -13,8 +13,8 @@ const BEARER = 'Bearer ';
 
 function configuredHeaders({ auth, headers }: Settings): OutgoingHeaders {
   const all = Object.fromEntries(headers);
-  if (auth?.bearer !== undefined) all['authorization'] = BEARER + auth.bearer;
-  if (auth?.basic) all['authorization'] = `Basic ${basicOf(auth.basic)}`;
+  if (auth?.bearer !== undefined) all.authorization = BEARER + auth.bearer;
+  if (auth?.basic) all.authorization = `Basic ${basicOf(auth.basic)}`;
   return all;
 }
 
@@ -64,7 +64,7 @@ export function createCredentials(sourceId: string, settings: Settings): Credent
       const headers = Object.entries(headersWith(tokens && MASK));
       return Object.fromEntries(headers.map(([name, value]) => [name, hide(name, value)]));
     },
-    renew: (sent, call) => tokens?.(call)?.reject(sent['authorization']?.slice(BEARER.length)) ?? false,
+    renew: (sent, call) => tokens?.(call)?.reject(sent.authorization?.slice(BEARER.length)) ?? false,
     mask(text, call) {
       const masked = maskConfigured(tokens?.(call)?.mask(text) ?? text);
       if (forwardable.length === 0) return masked;

@@ -29,19 +29,19 @@ export class TokenRefused extends Error {
 
 /** Reads a token response (RFC 6749, 5.1). */
 export function tokenOf(reply: JsonObject): Token {
-  const value = asText(reply['access_token']);
+  const value = asText(reply.access_token);
   if (!value || !/^[ -~]+$/.test(value)) throw new Error('the token endpoint gave no usable access_token');
-  if (asText(reply['token_type'])?.toLowerCase() === 'dpop')
+  if (asText(reply.token_type)?.toLowerCase() === 'dpop')
     throw new Error('the token endpoint gave no bearer token');
   // Some servers write the number as a string.
-  const seconds = Number(reply['expires_in']);
+  const seconds = Number(reply.expires_in);
   const life = (seconds > 0 && Number.isFinite(seconds) ? seconds : DEFAULT_LIFE_SECONDS) * 1000;
   const expires = Date.now() + life;
   return {
     value,
     expires,
     renews: expires - Math.min(life / 5, MAX_EARLY_MS),
-    refreshToken: asText(reply['refresh_token']),
+    refreshToken: asText(reply.refresh_token),
   };
 }
 
@@ -90,11 +90,7 @@ export function createTokenEndpoint(client: TokenClient): (form: Form) => Promis
     let tried = method ?? 'basic';
     let { status, reply } = await post(client, tried === 'basic', form);
     // RFC 6749 has every server take the header, but many take the secret only in the form.
-    if (
-      !method &&
-      isRefusal(status) &&
-      /^invalid_(?:client|request)$|^$/.test(asText(reply['error']) ?? '')
-    ) {
+    if (!method && isRefusal(status) && /^invalid_(?:client|request)$|^$/.test(asText(reply.error) ?? '')) {
       tried = 'post';
       ({ status, reply } = await post(client, false, form));
     }
@@ -102,9 +98,7 @@ export function createTokenEndpoint(client: TokenClient): (form: Form) => Promis
       method = tried;
       return tokenOf(reply);
     }
-    const code = /^(?:invalid|unauthorized|unsupported|access)_[a-z_]{1,16}$/.exec(
-      asText(reply['error']) ?? '',
-    );
+    const code = /^(?:invalid|unauthorized|unsupported|access)_[a-z_]{1,16}$/.exec(asText(reply.error) ?? '');
     const message = `the token endpoint answered ${status}${code ? ` (${code[0]})` : ''}`;
     throw isRefusal(status) ? new TokenRefused(message) : new Error(message);
   };

@@ -69,7 +69,7 @@ const objectSchema = object(
 );
 // The server side wraps any other output schema in an object for the clients that need one.
 const outputSchema: Shape = (value, path) =>
-  (isObject(value) && value['type'] === 'object' ? objectSchema : object({}, { $schema: text }))(value, path);
+  (isObject(value) && value.type === 'object' ? objectSchema : object({}, { $schema: text }))(value, path);
 
 const hints = {
   title: text,

@@ -19,7 +19,7 @@ import { failureOf, preview, send } from './send.ts';
 
 /** A tool with an outputSchema must fill it on every success, which a 204 or a bare 202 cannot. */
 function alwaysGivesJson(document: JsonObject, { raw }: Operation): boolean {
-  return Object.entries(objectAt(document, raw['responses'])).every(([status, response]) => {
+  return Object.entries(objectAt(document, raw.responses)).every(([status, response]) => {
     if (!status.startsWith('2')) return true;
     const { content, schema } = objectAt(document, response);
     const types = Object.keys(asObject(content));

@@ -56,15 +56,15 @@ function rebase(value: Json | undefined, file: URL, root: URL, seen = new Set<ob
   seen.add(value);
   const holder = value as JsonObject;
   for (const child of Object.values(holder)) rebase(child, file, root, seen);
-  if (typeof holder['$ref'] !== 'string') return;
-  const [name, fragment] = splitRef(holder['$ref']);
+  if (typeof holder.$ref !== 'string') return;
+  const [name, fragment] = splitRef(holder.$ref);
   if (!URL.canParse(name, file.href)) return;
   const url = new URL(name, file);
   const isNear = url.protocol === root.protocol && url.host === root.host;
   const way = isNear
     ? `./${posix.relative(posix.dirname(root.pathname + 'x'), url.pathname)}${url.search}`
     : url.href;
-  holder['$ref'] = `${url.href === root.href ? '' : way}#${fragment}`;
+  holder.$ref = `${url.href === root.href ? '' : way}#${fragment}`;
 }
 
 /**

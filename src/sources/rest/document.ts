@@ -59,7 +59,7 @@ function asApiDocument(data: Json, file: string): JsonObject {
       at: { file },
       hint: 'It may be cut short. An API without operations has `paths: {}`.',
     });
-  if (!isObject(data['paths'] ?? {}))
+  if (!isObject(data.paths ?? {}))
     throw loadError('invalid-syntax', '"paths" must be a map from paths to their operations', {
       at: { file, path: ['paths'] },
     });

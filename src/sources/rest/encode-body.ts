@@ -62,7 +62,7 @@ const isStyled = ({ style, explode, allowReserved }: JsonObject): boolean =>
 
 /** The first media type that an Encoding Object lists, unless it is a range. */
 function declaredType(written: JsonObject): string | undefined {
-  const first = asText(written['contentType'])?.split(',')[0]!.trim();
+  const first = asText(written.contentType)?.split(',')[0]!.trim();
   return first !== undefined && isConcreteType(first) ? first : undefined;
 }
 

@@ -46,7 +46,7 @@ function describe(slot: Slot, name: string, { body }: Operation): string {
 function without(schema: JsonObject, fields: readonly Slot[]): JsonObject {
   if (fields.length === 0) return schema;
   const withheld = Object.fromEntries(fields.map(({ name }) => [name, false]));
-  return { ...schema, properties: { ...asObject(schema['properties']), ...withheld } };
+  return { ...schema, properties: { ...asObject(schema.properties), ...withheld } };
 }
 
 /** The published schema of a tool's arguments, which are in the order of their slots. */
@@ -78,8 +78,8 @@ export function inputSchemaOf(
     links.push({ keyword: 'additionalProperties', use: flattenLeniently(document, extra) });
   // Properties that are there from the start keep their place before the other keywords.
   const constraints: JsonObject = { type: 'object', properties: slots.length === 0 ? {} : undefined };
-  if (required.length > 0) constraints['required'] = required;
-  constraints['additionalProperties'] = extra !== undefined;
+  if (required.length > 0) constraints.required = required;
+  constraints.additionalProperties = extra !== undefined;
   return publish(document, { constraints, links }, 'input', upstream.maxSchemaBytes);
 }
 

@@ -11,7 +11,7 @@ export function readLongIntegers(root: JsonObject, args: JsonObject): JsonObject
     const found = new Set(schemas.filter(isObject));
     for (const { $ref, anyOf, oneOf, allOf } of found) {
       const target =
-        typeof $ref === 'string' ? ownValue(root['$defs'], $ref.slice('#/$defs/'.length)) : undefined;
+        typeof $ref === 'string' ? ownValue(root.$defs, $ref.slice('#/$defs/'.length)) : undefined;
       for (const next of [target, ...asList(anyOf), ...asList(oneOf), ...asList(allOf)])
         if (isObject(next)) found.add(next);
     }
@@ -26,12 +26,12 @@ export function readLongIntegers(root: JsonObject, args: JsonObject): JsonObject
       return isLong && !takesText && DIGITS.test(value) ? integerOf(value) : value;
     }
     if (isList(value)) {
-      const items = expand(schemas.flatMap((schema) => [schema['items'], ...asList(schema['prefixItems'])]));
+      const items = expand(schemas.flatMap((schema) => [schema.items, ...asList(schema.prefixItems)]));
       return value.map((item) => read(item, items)!);
     }
     if (!isObject(value)) return value;
     const schemasOf = (key: string): JsonObject[] =>
-      expand(schemas.map((schema) => ownValue(schema['properties'], key) ?? schema['additionalProperties']));
+      expand(schemas.map((schema) => ownValue(schema.properties, key) ?? schema.additionalProperties));
     return Object.fromEntries(
       Object.entries(value).map(([key, member]) => [key, read(member, schemasOf(key))]),
     );

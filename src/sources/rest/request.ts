@@ -121,7 +121,7 @@ function compileBody(api: Api, operation: Operation, body: Body, names: Readonly
 }
 
 function addCookie(headers: Record<string, string>, cookie: string): void {
-  headers['cookie'] = headers['cookie'] ? `${headers['cookie']}; ${cookie}` : cookie;
+  headers.cookie = headers.cookie ? `${headers.cookie}; ${cookie}` : cookie;
 }
 
 /** Works out once what all requests of a tool share. The function that it gives throws a BadArgument. */

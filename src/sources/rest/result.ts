@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import type * as Http from 'node:http';
 import { headerOf, type HttpReply } from '../../io/http.ts';
 import { isTooDeep, parseJson } from '../../io/json.ts';
 import { lazy } from '../../io/lazy.ts';
@@ -6,7 +7,6 @@ import { isObject, type Json, type JsonObject } from '../../model/json.ts';
 import type { Content, ToolResult } from '../../model/tool.ts';
 import { BYTES, essenceOf, isBytesType, isTextType } from '../../openapi/media.ts';
 import { keepSpelling } from '../../protocol/long-result.ts';
-import type * as Http from 'node:http';
 
 const http = lazy<typeof Http>('node:http');
 
@@ -79,7 +79,7 @@ export function resultOf(reply: HttpReply, reading: Reading): ToolResult {
   const declared = headerOf(headers, 'content-type');
   const contentType = declared === undefined ? '' : mask(declared);
   const meta: JsonObject = { upstreamHttpStatus: status };
-  if (declared !== undefined) meta['upstreamContentType'] = contentType;
+  if (declared !== undefined) meta.upstreamContentType = contentType;
 
   const isCut = reply.isCut || size > maxBytes;
   const text = size === 0 ? '' : textOf(reply, contentType);
@@ -102,7 +102,7 @@ export function resultOf(reply: HttpReply, reading: Reading): ToolResult {
     if (status >= 300) content.push(textBlock(statusLine(status)));
     content.push(bytesBlock(reply.body, contentType, reading));
   }
-  if (isCut) meta['truncated'] = true;
+  if (isCut) meta.truncated = true;
 
   let followUp = '';
   for (const [name, key] of FOLLOW_UP) {
