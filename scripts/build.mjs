@@ -37,7 +37,7 @@ await build({
           test: /build.(?:create-gateway|sources.rest.source|server.stdio)\.js$/,
           priority: 2,
         },
-        { name: 'http', test: /build.(?:server.(?:http|listen)|admin.routes)\.js$/, priority: 1 },
+        { name: 'http', test: /build.(?:server.http.(?:endpoint|listener)|admin.admin)\.js$/, priority: 1 },
         { name: 'serve', test: /build.cli.commands.serve\.js$/ },
       ],
     },

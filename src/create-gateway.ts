@@ -11,7 +11,7 @@ import { didYouMean } from './model/nearest.ts';
 import type { Proxy } from './model/proxy.ts';
 import { quote } from './model/quote.ts';
 import { errorResult, type Tool, type ToolResult } from './model/tool.ts';
-import type { EndpointOptions } from './server/http.ts';
+import type { EndpointOptions } from './server/http/endpoint.ts';
 
 export interface Setup extends Omit<GatewaySetup, 'load'> {
   /** Loads this proxy alone. */
@@ -73,10 +73,10 @@ export async function assemble(request: ConfigRequest, setup: Setup): Promise<As
 
   async function endpointOn(server: ServerConfig) {
     const secret = () => gateway.config.adminSecret;
-    routes ??= import('./admin/routes.ts').then(({ createAdminRoutes }) => [
+    routes ??= import('./admin/admin.ts').then(({ createAdminRoutes }) => [
       createAdminRoutes({ gateway, log, secret }),
     ]);
-    const [{ createEndpoint }, ready] = await Promise.all([import('./server/http.ts'), routes]);
+    const [{ createEndpoint }, ready] = await Promise.all([import('./server/http/endpoint.ts'), routes]);
     return createEndpoint({
       gateway,
       server,
@@ -101,7 +101,10 @@ export async function assemble(request: ConfigRequest, setup: Setup): Promise<As
       const server = { ...config.server, host: host ?? config.server.host, port: port ?? config.server.port };
       const errors = allowAnonymous ? [] : openProxies(config, server.host);
       if (errors.length > 0) throw new LoadError(errors);
-      const [endpoint, { listen }] = await Promise.all([endpointOn(server), import('./server/listen.ts')]);
+      const [endpoint, { listen }] = await Promise.all([
+        endpointOn(server),
+        import('./server/http/listener.ts'),
+      ]);
       const listener = await listen(endpoint.handler, server).catch(async (error: unknown) => {
         await endpoint.close();
         throw error;

@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { locate } from './config/locate.ts';
 import type { GatewayOptions as Settings } from './config/options.ts';
+import { locate } from './config/places/locate.ts';
 import { assemble, chooseProxy, ownerOf } from './create-gateway.ts';
 import { logCalls } from './gateway/telemetry/call-log.ts';
 import { parseJson, stringifyJson } from './io/json.ts';

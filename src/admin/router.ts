@@ -1,11 +1,11 @@
 import type { ServerResponse } from 'node:http';
-import { locate } from '../config/locate.ts';
+import { locate } from '../config/places/locate.ts';
 import { isBlocking, LoadError } from '../model/diagnostic.ts';
-import { CATALOG_ROUTES } from './catalog-routes.ts';
-import { DEFINITION_ROUTES } from './definition-routes.ts';
-import { KEY_ROUTES } from './key-routes.ts';
 import { describeApi } from './openapi.ts';
 import { refuse, type Context, type Route } from './route.ts';
+import { CATALOG_ROUTES } from './routes/catalogs.ts';
+import { DEFINITION_ROUTES } from './routes/definitions.ts';
+import { KEY_ROUTES } from './routes/keys.ts';
 import { statusOf } from './status.ts';
 
 async function reload({ gateway }: Context): Promise<object> {

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { estimateTokens } from '../catalog/tokens.ts';
-import { locate } from '../config/locate.ts';
+import { locate } from '../config/places/locate.ts';
 import { SEARCH_TOOLS } from '../gateway/search-tools.ts';
 import { memoize } from '../io/lazy.ts';
 import { VERSION } from '../io/version.ts';

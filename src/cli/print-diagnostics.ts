@@ -87,7 +87,8 @@ export async function printDiagnostics(
     );
     for (const group of groupBy(own, ({ code }) => code).values()) {
       const some = group.slice(0, IN_BRIEF + 1);
-      const located = severity === 'note' ? some : await (await import('../config/locate.ts')).locate(some);
+      const located =
+        severity === 'note' ? some : await (await import('../config/places/locate.ts')).locate(some);
       const blocks =
         group.length > IN_FULL
           ? [inGroup(located, style, group.length - 1)]

@@ -27,7 +27,7 @@ async function readSources(inputs: readonly Input[], { files, options }: Scope) 
     if (input.kind === 'url') add(readDocumentUrl(input.url));
     else if (input.kind === 'document') add(readBareDocument(input.file));
     else if (input.kind === 'clients')
-      (await import('./client-file.ts')).readClientFile(input.file, files).forEach(add);
+      (await import('./entries/client-file.ts')).readClientFile(input.file, files).forEach(add);
     else if (input.kind === 'project' && project) {
       const message = 'this is a second Pegboard configuration, and there can be only one';
       diagnostics.push(error('duplicate-id', message, { file: input.file.path }));

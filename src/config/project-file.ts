@@ -6,16 +6,16 @@ import { type Place, within } from '../model/diagnostic.ts';
 import { asList, asObject, asText, isObject, type Json, type JsonObject } from '../model/json.ts';
 import { quote } from '../model/quote.ts';
 import { type CatalogSettings, DEFAULT_SETTINGS } from '../model/selection.ts';
-import { readServer } from './client-file.ts';
+import { readServer } from './entries/client-file.ts';
+import { skippingSelf } from './entries/self-entry.ts';
+import { type OpenSource, readEntry } from './entries/source-entry.ts';
 import type { Files, InputFile } from './files.ts';
-import { entriesAsWritten } from './key-order.ts';
 import type { GatewayOptions } from './options.ts';
 import { error } from './outcome.ts';
+import { entriesAsWritten } from './places/key-order.ts';
 import { DEFAULT_GLOBALS, type Globals, type Plan, type Project } from './project.ts';
 import { optionsOutline, outline, proxy } from './schema/project.ts';
 import { mapOf } from './schema/values.ts';
-import { skippingSelf } from './self-entry.ts';
-import { type OpenSource, readEntry } from './source-entry.ts';
 import { validateFilled } from './variables.ts';
 
 interface Origin {

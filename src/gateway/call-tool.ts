@@ -5,7 +5,7 @@ import type { CallRecord, Door } from '../model/proxy.ts';
 import { quote } from '../model/quote.ts';
 import { INVALID_PARAMS, Refusal, RpcError } from '../model/rpc-error.ts';
 import { errorResult, type Tool, type ToolResult } from '../model/tool.ts';
-import { createValidator } from '../sources/validate.ts';
+import { createValidator } from '../sources/validate/check.ts';
 import { innerCall, lookUp, SEARCH_TOOLS, unknownTool, type View } from './search-tools.ts';
 import type { Snapshot, ToolRoute } from './snapshot.ts';
 import { traceCall } from './telemetry/trace.ts';

@@ -50,7 +50,7 @@ export async function logNews(before: Report, after: Report, log: Log): Promise<
     before,
   );
   if (news.length === 0) return;
-  const { locate } = await import('../config/locate.ts');
+  const { locate } = await import('../config/places/locate.ts');
   const shown = [...news.filter(isError), ...news.filter((found) => !isError(found))].slice(0, MAX_LOGGED);
   for (const { severity, message, hint, code, proxy, subject, at } of await locate(shown)) {
     log[severity === 'error' ? 'error' : 'warn'](message, {

@@ -7,7 +7,7 @@ import { asList, asObject, asText, type Json, type JsonObject } from '../model/j
 import { RpcError } from '../model/rpc-error.ts';
 import type { Input, Source, SourceTool } from '../model/source.ts';
 import { type Content, errorResult, type ToolResult } from '../model/tool.ts';
-import { createValidator } from '../sources/validate.ts';
+import { createValidator } from '../sources/validate/check.ts';
 
 // Resources and prompts in the shape of tools, for clients that know only tools and for the one naming engine.
 

@@ -6,7 +6,7 @@ import { asObject, isList, isObject, type Json, type JsonObject } from '../model
 import type { BoundTool, Source, SourceTool } from '../model/source.ts';
 import { errorResult, textResult, type ToolResult } from '../model/tool.ts';
 import { toSourceTool } from './mcp/tool.ts';
-import { createValidator } from './validate.ts';
+import { createValidator } from './validate/check.ts';
 
 export type { BuiltinTool, ToolContext } from '../model/builtin.ts';
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { writeFixes } from '../../src/config/write-fixes.ts';
+import { writeFixes } from '../../src/config/fix/write-fixes.ts';
 import { assemble } from '../../src/create-gateway.ts';
 import { createGateway } from '../../src/index.ts';
 import { SILENT } from '../../src/io/log.ts';

@@ -3,7 +3,7 @@ import { readFileSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { createLoader, UsageError } from '../../src/config/loader.ts';
-import { locate } from '../../src/config/locate.ts';
+import { locate } from '../../src/config/places/locate.ts';
 import { folderWith, writeFiles } from '../support/cli.ts';
 import { api, errorsOf, idsOf, load, loadClean, proxy, SHOP, wordsOf } from './load.ts';
 

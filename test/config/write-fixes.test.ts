@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { writeFixes } from '../../src/config/write-fixes.ts';
+import { writeFixes } from '../../src/config/fix/write-fixes.ts';
 import { parseData } from '../../src/io/parse.ts';
 import { folderWith, writeFiles } from '../support/cli.ts';
 

@@ -8,7 +8,7 @@ import { createDoors } from '../../src/access/doors.ts';
 import { parseLock, writeLock } from '../../src/catalog/lock.ts';
 import { createSearchIndex } from '../../src/catalog/search/search-index.ts';
 import { createLoader } from '../../src/config/loader.ts';
-import { locate } from '../../src/config/locate.ts';
+import { locate } from '../../src/config/places/locate.ts';
 import { SourcePool } from '../../src/gateway/source-pool.ts';
 import { assess, openStage, withRecords } from '../../src/gateway/stage.ts';
 import { parseJson, stringifyJson } from '../../src/io/json.ts';

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { flatten } from '../../src/openapi/schema/flatten.ts';
 import { publish } from '../../src/openapi/schema/publish.ts';
-import { createValidator } from '../../src/sources/validate.ts';
+import { createValidator } from '../../src/sources/validate/check.ts';
 import { object, ref, STRING } from '../rest/support.ts';
 
 /** The schema of a tool whose one argument, `a`, has this schema. */

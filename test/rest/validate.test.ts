@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { createValidator } from '../../src/sources/validate.ts';
+import { createValidator } from '../../src/sources/validate/check.ts';
 import { object, STRING } from './support.ts';
 
 const check = (schema, value) => createValidator(object({ a: schema }))({ a: value });

@@ -3,13 +3,13 @@ import { createServer } from 'node:http';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createDoors } from '../../src/access/doors.ts';
 import { makeKey } from '../../src/access/keys.ts';
+import { Reply } from '../../src/server/http/reply.ts';
+import { Sessions } from '../../src/server/http/sessions.ts';
+import { Traffic } from '../../src/server/http/traffic.ts';
 import * as limits from '../../src/server/limits.ts';
 import { openNotices } from '../../src/server/notices.ts';
-import { Reply } from '../../src/server/reply.ts';
-import { Sessions } from '../../src/server/sessions.ts';
 import { Subscriptions } from '../../src/server/subscriptions.ts';
 import { negotiate } from '../../src/server/terms.ts';
-import { Traffic } from '../../src/server/traffic.ts';
 import { weigh, Workload } from '../../src/server/workload.ts';
 import { head, openSocket } from './support.ts';
 

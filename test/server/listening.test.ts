@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { get } from 'node:https';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createOrigins } from '../../src/server/origins.ts';
+import { createOrigins } from '../../src/server/http/origins.ts';
 import { folderWith, pegboard, writeFiles } from '../support/cli.ts';
 import { apiProject, modern, open, openSocket, send, serveApi, serveProject } from './support.ts';
 

@@ -1,7 +1,7 @@
 import { bestOf, type Chances, raise } from './chances.ts';
 import type { Corpus } from './corpus.ts';
 import type { Profile } from './profile.ts';
-import type { Clause, Request } from './request.ts';
+import type { Clause, Request } from './query.ts';
 import { type Alternatives, topOf } from './text-index.ts';
 import { MATCH } from './weights.ts';
 

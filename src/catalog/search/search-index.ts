@@ -2,7 +2,7 @@ import type { Entry } from '../../model/gateway.ts';
 import { bestOf } from './chances.ts';
 import { createCorpus } from './corpus.ts';
 import { findMatches, type Search } from './matches.ts';
-import { readRequest } from './request.ts';
+import { readRequest } from './query.ts';
 import { addLookUps } from './suppliers.ts';
 
 export interface SearchIndex {

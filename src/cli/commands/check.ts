@@ -1,4 +1,4 @@
-import { locate } from '../../config/locate.ts';
+import { locate } from '../../config/places/locate.ts';
 import type { Assessment } from '../../gateway/stage.ts';
 import { type Diagnostic, isError } from '../../model/diagnostic.ts';
 import { type Flags, withInputs } from '../open.ts';
@@ -60,7 +60,7 @@ export const run = (inputs: string[], flags: CheckFlags): Promise<number> =>
   withInputs(inputs, flags, { lock: 'read' }, async (gateway) => {
     const fixes = flags.fix ? gateway.report.diagnostics.filter(isFixable) : [];
     if (fixes.length > 0) {
-      const files = await (await import('../../config/write-fixes.ts')).writeFixes(fixes);
+      const files = await (await import('../../config/fix/write-fixes.ts')).writeFixes(fixes);
       print(process.stderr, [
         `Wrote ${count(fixes.length, 'fix', 'fixes')} to ${disarm(files.map(shortPath).join(', '))}.`,
         '',

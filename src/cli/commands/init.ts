@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { serversOf } from '../../config/client-file.ts';
+import { serversOf } from '../../config/entries/client-file.ts';
 import { createFileCache } from '../../config/files.ts';
 import { gatherInputs, type Input, resolveInputs } from '../../config/inputs.ts';
 import { PROJECT_NAMES } from '../../config/kind.ts';
 import { createLoader, UsageError } from '../../config/loader.ts';
 import { dotted } from '../../config/outcome.ts';
-import { type StarterApi, starterFile, type StarterServer } from '../../config/starter.ts';
+import { type StarterApi, starterFile, type StarterServer } from '../../config/starter/starter.ts';
 import type { Config } from '../../model/config.ts';
 import { isError, LoadError, loadError, messageOf } from '../../model/diagnostic.ts';
 import { neededCredentials } from '../../openapi/security.ts';

@@ -24,7 +24,7 @@ import { SUBSCRIPTION_ID } from '../../protocol/meta.ts';
 import { MODERN } from '../../protocol/modern.ts';
 import { cancelled, Failure, toFailure } from './failure.ts';
 import { guessId, readMessages } from './incoming.ts';
-import type { Link, Peer } from './link.ts';
+import type { Link, Peer } from './links/link.ts';
 import { answerQuestion, paramsOf, relayLog, relayProgress, SHARED_CAPABILITIES } from './relay.ts';
 import { type Outgoing, type Pending, Requests } from './requests.ts';
 import type { Task } from './retry.ts';

@@ -2,13 +2,13 @@ import type { Log } from '../../io/log.ts';
 import type { Call } from '../../model/call.ts';
 import type { RemoteUpstream, StdioUpstream } from '../../model/upstream.ts';
 import { createMask } from '../credentials/mask.ts';
-import { secretsOfChild } from './child-secrets.ts';
 import { Connection, type Settings } from './connection.ts';
-import { HttpLink } from './http-link.ts';
-import type { Link } from './link.ts';
-import { Remote } from './remote.ts';
-import { openSseLink } from './sse-link.ts';
-import { openStdioLink } from './stdio-link.ts';
+import { secretsOfChild } from './links/child-secrets.ts';
+import { HttpLink } from './links/http-link.ts';
+import type { Link } from './links/link.ts';
+import { Remote } from './links/remote.ts';
+import { openSseLink } from './links/sse-link.ts';
+import { openStdioLink } from './links/stdio-link.ts';
 
 const MAX_LINE_LENGTH = 2000;
 

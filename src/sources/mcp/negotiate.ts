@@ -4,7 +4,7 @@ import { LEGACY_VERSIONS, MODERN_VERSION } from '../../protocol/codec.ts';
 import { isModernError } from '../../protocol/modern.ts';
 import type { Connection } from './connection.ts';
 import { Failure, toFailure } from './failure.ts';
-import type { Link } from './link.ts';
+import type { Link } from './links/link.ts';
 import { pause } from './retry.ts';
 
 /** Some legacy servers ignore a method that they do not know. */

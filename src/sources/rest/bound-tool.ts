@@ -8,7 +8,7 @@ import { essenceOf, isJsonType } from '../../openapi/media.ts';
 import type { Operation, Slot } from '../../openapi/model.ts';
 import { objectAt } from '../../openapi/refs.ts';
 import { outputOf } from '../../openapi/responses.ts';
-import { createCheck, invalidArguments } from '../validate.ts';
+import { createCheck, invalidArguments } from '../validate/check.ts';
 import type { Api } from './api.ts';
 import { BadArgument } from './bad-argument.ts';
 import { inputSchemaOf, placesOf } from './input-schema.ts';

@@ -6,8 +6,8 @@ import { readText } from '../../io/read-text.ts';
 import { loadError } from '../../model/diagnostic.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
 import { MAX_DEPTH } from '../../model/limits.ts';
+import { survey } from '../../openapi/broken-refs.ts';
 import { FILES, splitRef } from '../../openapi/refs.ts';
-import { survey } from '../../openapi/survey.ts';
 
 const MAX_FILES = 10_000;
 const READ_AT_ONCE = 8;

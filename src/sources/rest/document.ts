@@ -4,7 +4,7 @@ import { type Diagnostic, isBlocking, LoadError, loadError, messageOf } from '..
 import { isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { MAX_DOCUMENT_BYTES } from '../../model/limits.ts';
 import type { RestUpstream } from '../../model/upstream.ts';
-import { survey } from '../../openapi/survey.ts';
+import { survey } from '../../openapi/broken-refs.ts';
 import { bundle, localReach, type Reach } from './bundle.ts';
 import { fetchDocument, shownUrl } from './fetch-document.ts';
 
