@@ -42,7 +42,7 @@ export function chooseProxy(ids: readonly string[], wanted: string | undefined, 
   throw new UsageError(`${fault} Choose one with ${option}: ${choices}`);
 }
 
-export async function assemble(request: ConfigRequest, setup: Setup): Promise<Assembly> {
+export async function openGateway(request: ConfigRequest, setup: Setup): Promise<Assembly> {
   const { log } = setup;
   const read = createLoader(request);
   const guardedHosts = new Set<string>();

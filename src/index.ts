@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { GatewayOptions as Settings } from './config/options.ts';
 import { locate } from './config/places/locate.ts';
-import { assemble, chooseProxy, ownerOf } from './create-gateway.ts';
+import { openGateway, chooseProxy, ownerOf } from './create-gateway.ts';
 import { logCalls } from './gateway/telemetry/call-log.ts';
 import { parseJson, stringifyJson } from './io/json.ts';
 import { type Log, SILENT } from './io/log.ts';
@@ -57,7 +57,7 @@ export interface Gateway {
 /** Loads the sources and builds their catalog. Rejects with a LoadError that holds every diagnostic. */
 export async function createGateway({ tools = [], log, ...options }: GatewayOptions = {}): Promise<Gateway> {
   const builtin = tools.length > 0 ? openBuiltinSource(tools) : undefined;
-  const assembly = await assemble(
+  const assembly = await openGateway(
     { inputs: [], options },
     { log: log ?? SILENT, builtin, lock: 'record', watch: false },
   );

@@ -41,7 +41,7 @@ export function createCaller(visitor: Visitor, rulebook: Rulebook, counters: Cou
     token,
     rights: rulebook.rights,
     admit(method, subjects, bytes) {
-      const { forbidden, guards, meters } = rulebook.termsOf(method, subjects);
+      const { forbidden, guards, meters } = rulebook.demandsOf(method, subjects);
       if (forbidden !== undefined)
         throw new Refusal(403, `Forbidden: the method ${forbidden} is not allowed here`);
       if (guards.length > 0) {

@@ -107,7 +107,7 @@ function createDoor(proxy: ProxyConfig, config: Config, counters: Counters, read
       if (identity instanceof Promise) return identity.then((found) => letIn(value, endpoint, found));
       return letIn(value, endpoint, identity);
     },
-    timeoutOf: (subject) => rulebookOf().termsOf('tools/call', [subject]).timeout,
+    timeoutOf: (subject) => rulebookOf().demandsOf('tools/call', [subject]).timeout,
     metadata: (endpoint) => metadataOf(access, endpoint),
   };
 }

@@ -7,7 +7,7 @@ import type { Layer, Meter } from './merge.ts';
 import { compileRule, type NameTest, passes, spellingsOf } from './names.ts';
 
 /** What one kind of request has to pass, whoever sends it. */
-export interface Terms {
+export interface Demands {
   /** A method that it needs and may not use. */
   readonly forbidden: string | undefined;
   readonly guards: readonly Guard[];
@@ -18,7 +18,7 @@ export interface Terms {
 /** The rules of all callers who hold the same policies on one proxy. */
 export interface Rulebook {
   readonly rights: Rights;
-  termsOf(method: string, subjects: readonly Subject[]): Terms;
+  demandsOf(method: string, subjects: readonly Subject[]): Demands;
 }
 
 const USES = { tools: 'tools/call', prompts: 'prompts/get', resources: 'resources/read' };
@@ -64,7 +64,7 @@ export function createRulebook(proxy: ProxyConfig, layers: readonly Layer[]): Ru
       (test) => test.isBlocked(method) || !(HOUSEKEEPING.test(method) || test.isAllowed(method)),
     );
 
-  function workOut(method: string, subjects: readonly Subject[]): Terms {
+  function workOut(method: string, subjects: readonly Subject[]): Demands {
     const isCall = CALLS.has(method);
     // A resource or a prompt that is used as a tool is read or got all the same.
     const methods = isCall ? [method, ...subjects.map(({ kind }) => USES[kind])] : [method];
@@ -85,7 +85,7 @@ export function createRulebook(proxy: ProxyConfig, layers: readonly Layer[]): Ru
     };
   }
 
-  const known = new BoundedMap<string, { bare: Terms; about: (subject: Subject) => Terms }>(MAX_METHODS);
+  const known = new BoundedMap<string, { bare: Demands; about: (subject: Subject) => Demands }>(MAX_METHODS);
   const learn = (method: string) => ({
     bare: workOut(method, []),
     about: memoize((subject: Subject) => workOut(method, [subject])),
@@ -93,7 +93,7 @@ export function createRulebook(proxy: ProxyConfig, layers: readonly Layer[]): Ru
 
   return {
     rights: rightsOf(layers, proxy),
-    termsOf(method, subjects) {
+    demandsOf(method, subjects) {
       if (subjects.length > 1) return workOut(method, subjects);
       const { bare, about } = known.obtain(method, learn);
       return subjects[0] ? about(subjects[0]) : bare;

@@ -11,7 +11,7 @@ import { destinationsOf, restoreSecrets, sendsSecrets } from './secrets.ts';
 export type DocumentKind = 'api' | 'proxy' | 'policy';
 
 /** Where a definition is to be written, and what is there now. */
-export interface Slot {
+export interface Target {
   kind: DocumentKind;
   id: string;
   name: string;
@@ -25,11 +25,11 @@ const NEEDS = {
 };
 
 /** A file's kind is told by its content, so a body could otherwise be saved as one kind and loaded as another. */
-const isOfKind = ({ kind, name }: Slot, data: JsonObject): boolean =>
+const isOfKind = ({ kind, name }: Target, data: JsonObject): boolean =>
   classify(data, name)?.kind === kind && (kind !== 'api' || isDocument(data));
 
 /** A proxy's own credentials go wherever its API points. */
-function checkMove(config: Config, { id, stored }: Slot, data: JsonObject): void {
+function checkMove(config: Config, { id, stored }: Target, data: JsonObject): void {
   if (!stored || destinationsOf(stored) === destinationsOf(data)) return;
   const holder = usersOf(config, id).find((proxy) => sendsSecrets(proxy.data));
   if (holder)
@@ -40,13 +40,13 @@ function checkMove(config: Config, { id, stored }: Slot, data: JsonObject): void
 }
 
 /** Turns a request's body into what is stored. */
-export function prepare(config: Config, slot: Slot, body: JsonObject): Definition & { file: File } {
-  const { kind, id, name, stored } = slot;
+export function prepare(config: Config, target: Target, body: JsonObject): Definition & { file: File } {
+  const { kind, id, name, stored } = target;
   if ((idIn(kind, body) ?? id) !== id)
     refuse(400, `The id in the body is not ${quote(id)}, as the address says. They must match.`);
   const data = restoreSecrets(withId(kind, kind === 'proxy' ? compacted(body) : body, id), stored);
-  if (!isOfKind(slot, data) || (kind === 'proxy' && !(GATEWAY in body)))
+  if (!isOfKind(target, data) || (kind === 'proxy' && !(GATEWAY in body)))
     refuse(400, `This is not a valid ${KINDS[kind].noun}. ${NEEDS[kind]}`);
-  if (kind === 'api') checkMove(config, slot, data);
+  if (kind === 'api') checkMove(config, target, data);
   return { kind, id, name, data, file: fileOf(name, data) };
 }

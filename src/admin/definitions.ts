@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { stringify as stringifyYaml } from 'yaml';
-import { targetOf } from '../config/tyk/classify.ts';
+import { apiIdOf } from '../config/tyk/classify.ts';
 import { digest } from '../io/digest.ts';
 import { stringifyJson } from '../io/json.ts';
 import { memoize } from '../io/lazy.ts';
@@ -33,10 +33,10 @@ export const lookUp = (config: Config, kind: Kind, id: string): Definition | und
 
 /** The proxies of an API, those with errors too. */
 export const usersOf = (config: Config, api: string): Definition[] =>
-  definitionsOf(config, 'proxy').filter(({ data }) => targetOf(data) === api);
+  definitionsOf(config, 'proxy').filter(({ data }) => apiIdOf(data) === api);
 
 /** What is defined outside the files of the admin API, as in pegboard.yaml. */
-export function builtInIds(config: Config, kind: Kind): string[] {
+export function readOnlyIds(config: Config, kind: Kind): string[] {
   const stored = new Set(definitionsOf(config, kind).map(({ id }) => id));
   const all = { api: [], proxy: config.proxies, policy: config.policies, key: config.keys }[kind];
   return all.map(({ id }) => id).filter((id) => !stored.has(id));
@@ -59,7 +59,7 @@ const refuseReadOnly = (kind: Kind, id: string): never =>
 export function find(config: Config, kind: Kind, id: string): Definition {
   const found = lookUp(config, kind, id);
   if (found) return found;
-  if (builtInIds(config, kind).includes(id)) refuseReadOnly(kind, id);
+  if (readOnlyIds(config, kind).includes(id)) refuseReadOnly(kind, id);
   // What stands in place of a key's id may be the key itself, so it is not repeated.
   if (kind === 'key') refuse(404, 'There is no such key.');
   checkId(id);
@@ -91,7 +91,7 @@ export function findToChange(
 export function nameForNew(config: Config, kind: Kind, id: string): string {
   checkId(id);
   const { noun, ending } = KINDS[kind];
-  if (lookUp(config, kind, id) || builtInIds(config, kind).includes(id))
+  if (lookUp(config, kind, id) || readOnlyIds(config, kind).includes(id))
     refuse(409, `The ${noun} ${quote(id)} exists already. Choose another id.`);
   const name = id + ending;
   const taken = [

@@ -3,13 +3,13 @@ import { GATEWAY, MCP_SERVER } from '../config/kind.ts';
 import { primitives as primitivesSchema } from '../config/schema/primitives.ts';
 import { validate } from '../config/schema/validate.ts';
 import { objections } from '../gateway/news.ts';
-import { Snapshot } from '../gateway/snapshot.ts';
+import { ProxySnapshot } from '../gateway/snapshot.ts';
 import { digest } from '../io/digest.ts';
 import { canonicalJson, stringifyJson } from '../io/json.ts';
 import { parseDocument } from '../io/parse.ts';
 import type { Config, Definition } from '../model/config.ts';
 import { isError, type Diagnostic } from '../model/diagnostic.ts';
-import type { Gateway, Report, Survey } from '../model/gateway.ts';
+import type { Gateway, Report, Snapshot } from '../model/gateway.ts';
 import { asList, asObject, asText, isObject, type Json, type JsonObject } from '../model/json.ts';
 import { quote } from '../model/quote.ts';
 import type { Primitive } from '../model/selection.ts';
@@ -20,9 +20,9 @@ import { refuse } from './route.ts';
 import type { Preview } from './shapes.ts';
 import { overridesOf, type Overrides } from './views.ts';
 
-/** What a change would give. There is no survey where the definition cannot even be read. */
+/** What a change would give. There is no snapshot where the definition cannot even be read. */
 export interface Outcome extends Pick<Preview, 'ok' | 'api' | 'yaml'> {
-  survey?: Survey;
+  snapshot?: Snapshot;
   sources: readonly Overrides[];
   diagnostics: readonly Diagnostic[];
 }
@@ -59,7 +59,7 @@ async function ofDefinition(
 
   const after = await gateway.preview(changes);
   const errors = objections(before, after, changes.keys());
-  const survey = after.surveys.get(id);
+  const snapshot = after.snapshots.get(id);
   const primitives = asList(asObject(data[MCP_SERVER]).primitives) as Primitive[];
   const at = {
     file: errors.find((each) => each.proxy === id)?.at?.file ?? name,
@@ -68,16 +68,16 @@ async function ofDefinition(
   return {
     ok: errors.length === 0,
     api: target && summarize(target),
-    survey,
-    sources: survey ? overridesOf(survey) : [{ id, primitives, at }],
+    snapshot,
+    sources: snapshot ? overridesOf(snapshot) : [{ id, primitives, at }],
     diagnostics: [...errors, ...after.diagnostics.filter((each) => each.proxy === id && !isError(each))],
   };
 }
 
 /** pegboard.yaml cannot go through a preview, which trusts nothing. Its sources are open already, so they are named anew. */
 function ofOverrides(report: Report, id: string, given: readonly Json[]): Outcome {
-  const current = report.surveys.get(id);
-  if (!(current instanceof Snapshot)) return refuse(404, `There is no catalog ${quote(id)}.`);
+  const current = report.snapshots.get(id);
+  if (!(current instanceof ProxySnapshot)) return refuse(404, `There is no catalog ${quote(id)}.`);
   const written = new Map(given.map(asObject).map((each) => [each.id, each.primitives]));
   const faults: Diagnostic[] = [];
   const changed = new Map<string, { primitives: readonly Primitive[] }>();
@@ -93,15 +93,15 @@ function ofOverrides(report: Report, id: string, given: readonly Json[]): Outcom
     shown.push({ id: source.id, primitives: asList(list) as Primitive[], at });
     return { ...source, selection: { ...source.selection, primitives, primitivesAt: at } };
   });
-  const survey = new Snapshot({
+  const snapshot = new ProxySnapshot({
     config: { ...current.config, sources },
     sources: current.sources,
     lock: current.lock,
     isFrozen: false,
   });
-  const diagnostics = [...faults, ...survey.diagnostics];
+  const diagnostics = [...faults, ...snapshot.diagnostics];
   const yaml = changed.size > 0 ? toYaml({ sources: Object.fromEntries(changed) }) : undefined;
-  return { ok: !diagnostics.some(isError), yaml, survey, sources: shown, diagnostics };
+  return { ok: !diagnostics.some(isError), yaml, snapshot, sources: shown, diagnostics };
 }
 
 /** The last outcome under each load. An editor asks about one draft many times, for one tool after another. */
@@ -116,7 +116,7 @@ export function preview(gateway: Gateway, { tools: _tools, ...request }: JsonObj
   const outcome = ofDefinition(gateway, id, request);
   latest.set(report, { key, outcome });
   // A server that was down may be up at the next try.
-  const isLasting = ({ survey }: Outcome) => survey !== undefined && survey.entries.length > 0;
+  const isLasting = ({ snapshot }: Outcome) => snapshot !== undefined && snapshot.entries.length > 0;
   void outcome.then(isLasting, () => false).then((lasts) => lasts || latest.delete(report));
   return outcome;
 }

@@ -5,7 +5,7 @@ import { SEARCH_TOOLS } from '../gateway/search-tools.ts';
 import { memoize } from '../io/lazy.ts';
 import { VERSION } from '../io/version.ts';
 import { isBlocking, isError } from '../model/diagnostic.ts';
-import type { Entry, Gateway, Report, Survey } from '../model/gateway.ts';
+import type { Entry, Gateway, Report, Snapshot } from '../model/gateway.ts';
 import type { Proxy } from '../model/proxy.ts';
 import { definitionsOf, lookUp } from './definitions.ts';
 import type { ProxyStatus, Status } from './shapes.ts';
@@ -15,17 +15,17 @@ import { foremost, MAX_DIAGNOSTICS } from './views.ts';
 const SAMPLE = 200;
 
 /** What a caller without a policy of its own can use: the proxy's own rules may hide more than the catalog does. */
-export const usableOf = ({ entries }: Survey, { door }: Proxy): Entry[] =>
+export const usableOf = ({ entries }: Snapshot, { door }: Proxy): Entry[] =>
   entries.filter(
     ({ exposed, name, plainName }) => exposed && door.owner.rights.allows({ kind: 'tools', name, plainName }),
   );
 
-const sizeOf = memoize((survey: Survey) =>
+const sizeOf = memoize((snapshot: Snapshot) =>
   memoize((proxy: Proxy) => {
-    const entries = usableOf(survey, proxy);
+    const entries = usableOf(snapshot, proxy);
     const count = Math.min(entries.length, SAMPLE);
     const at = (index: number) => entries[Math.floor((index * entries.length) / count)]!.definition;
-    const { search } = survey.config.settings;
+    const { search } = snapshot.config.settings;
     const sample = search ? SEARCH_TOOLS : Array.from({ length: count }, (_, index) => at(index));
     const tokens = sample.reduce((sum, tool) => sum + estimateTokens(tool), 0);
     return {
@@ -36,10 +36,10 @@ const sizeOf = memoize((survey: Survey) =>
 );
 
 function describeProxy(gateway: Gateway, id: string): ProxyStatus {
-  const { config, surveys, diagnostics } = gateway.report;
-  const [proxy, served] = [gateway.proxies.get(id), gateway.survey(id)];
-  const survey = served ?? surveys.get(id);
-  const { path = '', inactive, access, settings, sources = [] } = survey?.config ?? {};
+  const { config, snapshots, diagnostics } = gateway.report;
+  const [proxy, served] = [gateway.proxies.get(id), gateway.snapshotOf(id)];
+  const snapshot = served ?? snapshots.get(id);
+  const { path = '', inactive, access, settings, sources = [] } = snapshot?.config ?? {};
   const isBlocked = diagnostics.some((each) => isBlocking(each) && (each.proxy ?? id) === id);
   return {
     id,
@@ -53,7 +53,7 @@ function describeProxy(gateway: Gateway, id: string): ProxyStatus {
       id: source.id,
       kind: source.upstream.kind,
       state: 'down',
-      ...survey?.health.get(source.id),
+      ...snapshot?.health.get(source.id),
     })),
   };
 }

@@ -2,7 +2,7 @@ import { paramOf, select } from '../catalog/argument-names.ts';
 import { expand } from '../catalog/entry.ts';
 import { labelOf } from '../catalog/spelling.ts';
 import { isError, type Diagnostic, type Place } from '../model/diagnostic.ts';
-import type { Entry, Survey } from '../model/gateway.ts';
+import type { Entry, Snapshot } from '../model/gateway.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Catalog, Finding, Row, ToolDetail } from './shapes.ts';
 
@@ -50,7 +50,7 @@ export const foremost = (diagnostics: readonly Diagnostic[]): Diagnostic[] => [
 /** One source's overrides, and where they are written. */
 export type Overrides = Catalog['sources'][number] & { at?: Place };
 
-export const overridesOf = ({ config }: Survey): Overrides[] =>
+export const overridesOf = ({ config }: Snapshot): Overrides[] =>
   config.sources.map(({ id, selection }) => ({
     id,
     primitives: selection.primitives,

@@ -2,34 +2,34 @@ import type { Diagnostic } from '../model/diagnostic.ts';
 import { groupBy } from '../model/group-by.ts';
 import { quote } from '../model/quote.ts';
 import type { CatalogSettings } from '../model/selection.ts';
-import { about, type Draft, duplicateName, type Supply } from './draft.ts';
+import { about, type Draft, duplicateName, type CatalogSource } from './draft.ts';
 import type { NameRecord, Records } from './lock.ts';
 import { firstFree, hashOf, labelOf, prefixed, stemsFrom } from './spelling.ts';
 
 export interface Naming {
   readonly settings: CatalogSettings;
   /** The sources that are down or disabled. Their names wait for them. */
-  readonly unheard: readonly Supply[];
+  readonly unheard: readonly CatalogSource[];
   readonly records: Records;
   readonly owners: ReadonlyMap<string, Draft>;
 }
 
-const fullLabel = ({ tool, supply }: Draft): string =>
-  supply.isBuiltin ? 'a built-in tool' : `${labelOf(tool)} of ${quote(supply.id)}`;
+const fullLabel = ({ tool, source }: Draft): string =>
+  source.isBuiltin ? 'a built-in tool' : `${labelOf(tool)} of ${quote(source.id)}`;
 
-const isStrictId = ({ supply, tool }: Draft): boolean =>
-  supply.selection.naming === 'strict' && tool.original !== undefined;
+const isStrictId = ({ source, tool }: Draft): boolean =>
+  source.selection.naming === 'strict' && tool.original !== undefined;
 
 /** Whether the rules could give a tool this name, given the right rivals. */
 function couldHave(
   draft: Draft,
   name: string,
-  { source, formerSource = source }: NameRecord,
+  record: NameRecord,
   { prefix, separator }: CatalogSettings,
 ): boolean {
-  const { stem, local, limit, supply } = draft;
+  const { stem, local, limit, source } = draft;
   if (prefix !== 'always' && (isStrictId(draft) ? name === local : stemsFrom(name, stem, limit))) return true;
-  return [supply.id, formerSource].some((id) =>
+  return [source.id, record.formerSource ?? record.source].some((id) =>
     [stem, local].some((own) => stemsFrom(name, prefixed(id, separator, own), limit)),
   );
 }
@@ -59,8 +59,8 @@ class Table {
     this.holders.set(name, draft);
   }
 
-  firstFree({ supply, tool, limit }: Draft, stem: string): string {
-    return firstFree(stem, () => hashOf(supply.id, tool), limit, this);
+  firstFree({ source, tool, limit }: Draft, stem: string): string {
+    return firstFree(stem, () => hashOf(source.id, tool), limit, this);
   }
 
   unnamed(drafts: readonly Draft[]): Draft[] {
@@ -75,17 +75,17 @@ function placePinned(
   diagnostics: Diagnostic[],
 ): void {
   for (const draft of drafts) {
-    const { pinned, supply } = draft;
+    const { pinned, source } = draft;
     if (pinned === undefined) continue;
     const holder = table.holders.get(pinned);
     // A host may both reserve a name and supply the tool. Collisions within a source are already reported.
-    if (holder && (holder === 'reserved' ? !supply.isBuiltin : holder.supply !== supply)) {
+    if (holder && (holder === 'reserved' ? !source.isBuiltin : holder.source !== source)) {
       const found = duplicateName(
         pinned,
         holder === 'reserved' ? 'a reserved name' : fullLabel(holder),
         fullLabel(draft),
       );
-      const name = table.firstFree(draft, prefixed(supply.id, settings.separator, pinned));
+      const name = table.firstFree(draft, prefixed(source.id, settings.separator, pinned));
       diagnostics.push(about(draft, found, true, { name }));
     }
     table.give(draft, pinned);
@@ -102,7 +102,7 @@ function placeRecorded(drafts: readonly Draft[], table: Table, { settings, recor
   }
   // In a strict source an operationId is the owner's word too, and takes its name from any other operation.
   for (const draft of settings.prefix === 'always' ? [] : drafts.filter(isStrictId)) {
-    const isClaimed = records.get(draft.local)?.source === draft.supply.id && !table.holders.has(draft.local);
+    const isClaimed = records.get(draft.local)?.source === draft.source.id && !table.holders.has(draft.local);
     if (isClaimed && keptName(draft) === undefined) table.give(draft, draft.local);
   }
   for (const draft of table.unnamed(drafts)) {
@@ -117,7 +117,7 @@ function placeNew(drafts: readonly Draft[], table: Table, { settings, records }:
   // A tool made from a resource or a prompt yields by a prefix even to its own source, and so needs no hash.
   const ownOf = ({ tool, stem, local, limit }: Draft) =>
     tool.standsFor && stem.length <= limit ? stem : local;
-  const prefixedOf = (draft: Draft) => prefixed(draft.supply.id, settings.separator, ownOf(draft));
+  const prefixedOf = (draft: Draft) => prefixed(draft.source.id, settings.separator, ownOf(draft));
   for (const draft of drafts) {
     const name = isAlways ? prefixedOf(draft) : ownOf(draft);
     if (!table.has(name) && (name.length <= draft.limit || name === draft.tool.original))
@@ -125,8 +125,8 @@ function placeNew(drafts: readonly Draft[], table: Table, { settings, records }:
   }
   for (const draft of table.unnamed(drafts)) {
     const holder = table.holders.get(draft.local);
-    const rival = holder === 'reserved' ? undefined : (holder?.supply.id ?? records.get(draft.local)?.source);
-    const isWithinSource = rival === draft.supply.id && !isAlways && !draft.tool.standsFor;
+    const rival = holder === 'reserved' ? undefined : (holder?.source.id ?? records.get(draft.local)?.source);
+    const isWithinSource = rival === draft.source.id && !isAlways && !draft.tool.standsFor;
     table.give(draft, table.firstFree(draft, isWithinSource ? draft.stem : prefixedOf(draft)));
   }
 }
@@ -141,7 +141,7 @@ export function assignNames(
   const exposed = drafts.filter((draft) => draft.exposed);
   placePinned(exposed, table, naming, diagnostics);
   placeRecorded(table.unnamed(exposed), table, naming);
-  for (const own of groupBy(table.unnamed(exposed), ({ supply }) => supply).values())
+  for (const own of groupBy(table.unnamed(exposed), ({ source }) => source).values())
     placeNew(own, table, naming);
   return new Map(exposed.map((draft) => [draft, table.names.get(draft)!]));
 }

@@ -3,7 +3,7 @@ import type { Entry } from '../model/gateway.ts';
 import { quote } from '../model/quote.ts';
 import type { CatalogSettings } from '../model/selection.ts';
 import { assignNames } from './assign.ts';
-import { about, draftSource, type Supply } from './draft.ts';
+import { about, draftSource, type CatalogSource } from './draft.ts';
 import { CatalogEntry } from './entry.ts';
 import type { Records } from './lock.ts';
 import { ownershipOf } from './owners.ts';
@@ -21,15 +21,15 @@ export interface Catalog {
 
 /** The one naming engine: a pure function from the sources' tools, their overrides and the lock to a table of names. */
 export function buildCatalog(
-  supplies: readonly Supply[],
+  sources: readonly CatalogSource[],
   settings: CatalogSettings,
   records: Records,
   isFrozen = false,
 ): Catalog {
   const diagnostics: Diagnostic[] = [];
-  const drafts = supplies.flatMap((supply) => draftSource(supply, settings, diagnostics));
-  const { owners, successors } = ownershipOf(records, supplies, drafts);
-  const naming = { settings, records, owners, unheard: supplies.filter(({ tools }) => !tools) };
+  const drafts = sources.flatMap((source) => draftSource(source, settings, diagnostics));
+  const { owners, successors } = ownershipOf(records, sources, drafts);
+  const naming = { settings, records, owners, unheard: sources.filter(({ tools }) => !tools) };
   const names = assignNames(drafts, naming, diagnostics);
 
   // A catalog with a hard error is never served, so nothing in it has been moved or adjusted.

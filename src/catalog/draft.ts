@@ -10,7 +10,7 @@ import { isPortableName, isStrictName, labelOf, prefixed } from './spelling.ts';
 import { limitOf, localNames, proposeName, replacements } from './tool-names.ts';
 
 /** A source as the catalog sees it. */
-export interface Supply {
+export interface CatalogSource {
   readonly id: string;
   readonly at?: Place;
   readonly selection: Selection;
@@ -22,7 +22,7 @@ export interface Supply {
 
 /** A tool with all that its own source decides. Only its name across sources is still open. */
 export interface Draft extends Candidate {
-  readonly supply: Supply;
+  readonly source: CatalogSource;
   readonly stem: string;
   readonly limit: number;
   /** The name that the owner gave it. */
@@ -32,7 +32,7 @@ export interface Draft extends Candidate {
   arguments: readonly Argument[];
 }
 
-export const selectorFor = ({ tool, supply }: Draft): Primitive['source'] => selectorOf(tool, supply.tools!);
+export const selectorFor = ({ tool, source }: Draft): Primitive['source'] => selectorOf(tool, source.tools!);
 
 /** A diagnostic about one tool. It points at the override if that is at fault, and else at the operation. */
 export function about(
@@ -41,15 +41,15 @@ export function about(
   byOverride = false,
   fix?: Omit<Primitive, 'source'>,
 ): Diagnostic {
-  const { tool, supply, overrideAt } = draft;
-  const at = (byOverride ? overrideAt : tool.at) ?? supply.at;
-  const list = byOverride ? undefined : supply.selection.primitivesAt;
-  const source = draft.override?.source ?? (fix && selectorFor(draft));
+  const { tool, source, overrideAt } = draft;
+  const at = (byOverride ? overrideAt : tool.at) ?? source.at;
+  const list = byOverride ? undefined : source.selection.primitivesAt;
+  const selector = draft.override?.source ?? (fix && selectorFor(draft));
   return {
     ...found,
     at,
     subject: labelOf(tool),
-    fix: fix && source && !supply.isBuiltin ? { primitive: { source, ...fix }, list } : undefined,
+    fix: fix && selector && !source.isBuiltin ? { primitive: { source: selector, ...fix }, list } : undefined,
   };
 }
 
@@ -60,16 +60,16 @@ export const duplicateName = (name: string, first: string, second: string): Omit
 });
 
 function judgeNames(
-  supply: Supply,
+  source: CatalogSource,
   drafts: readonly Draft[],
   settings: CatalogSettings,
   diagnostics: Diagnostic[],
 ): void {
-  const { id, selection } = supply;
+  const { id, selection } = source;
   const taken = once(
     () => new Set([...settings.reserved, ...drafts.flatMap(({ local, pinned }) => [local, pinned ?? local])]),
   );
-  const proposed = once(() => replacements(id, supply.tools!, settings.maxNameLength, taken()));
+  const proposed = once(() => replacements(id, source.tools!, settings.maxNameLength, taken()));
   function refuse(draft: Draft, found: Omit<Diagnostic, 'fix'>): void {
     const { tool, pinned, local } = draft;
     const name =
@@ -111,8 +111,12 @@ function judgeNames(
 }
 
 /** Applies one source's naming rules, overrides and filters. Errors are judged among exposed tools only. */
-export function draftSource(supply: Supply, settings: CatalogSettings, diagnostics: Diagnostic[]): Draft[] {
-  const { id, tools, selection } = supply;
+export function draftSource(
+  source: CatalogSource,
+  settings: CatalogSettings,
+  diagnostics: Diagnostic[],
+): Draft[] {
+  const { id, tools, selection } = source;
   if (!tools) return [];
   const limit = limitOf(selection.naming, settings.maxNameLength);
   const names = localNames(id, tools, selection.naming, limit);
@@ -122,9 +126,9 @@ export function draftSource(supply: Supply, settings: CatalogSettings, diagnosti
     const { primitive: override, at: overrideAt } = overrides.get(tool) ?? {};
     const { name: local, stem } = names[index]!;
     const hints = override?.annotations ? { ...tool.hints, ...override.annotations } : tool.hints;
-    const pinned = supply.isBuiltin ? local : override?.name;
+    const pinned = source.isBuiltin ? local : override?.name;
     return {
-      supply,
+      source,
       tool,
       local,
       stem,
@@ -146,8 +150,8 @@ export function draftSource(supply: Supply, settings: CatalogSettings, diagnosti
       found.push(about(draft, finding, byOverride, renames && { parameters: renames }));
     }
   }
-  judgeNames(supply, drafts, settings, found);
+  judgeNames(source, drafts, settings, found);
   for (const diagnostic of found)
-    diagnostics.push(diagnostic.at ? diagnostic : { ...diagnostic, at: supply.at });
+    diagnostics.push(diagnostic.at ? diagnostic : { ...diagnostic, at: source.at });
   return drafts;
 }

@@ -33,7 +33,7 @@ export class CatalogEntry implements Entry {
     return reasonOf(this.#draft, this.name);
   }
   get source() {
-    return this.#draft.supply.id;
+    return this.#draft.source.id;
   }
   get tool() {
     return this.#draft.tool;

@@ -2,7 +2,7 @@ import { digest } from '../io/digest.ts';
 import { canonicalJson } from '../io/json.ts';
 import { memoize } from '../io/lazy.ts';
 import { groupBy } from '../model/group-by.ts';
-import type { Draft, Supply } from './draft.ts';
+import type { Draft, CatalogSource } from './draft.ts';
 import type { NameRecord, Records } from './lock.ts';
 import { selectorOf } from './overrides.ts';
 import { labelOf } from './spelling.ts';
@@ -15,12 +15,12 @@ export const fingerprintOf = memoize(({ tool, override }: Draft): string => {
 });
 
 export const identityOf = ({
-  supply,
+  source,
   tool,
 }: Draft): Pick<NameRecord, 'source' | 'origin' | 'operationId'> => ({
-  source: supply.id,
+  source: source.id,
   origin: labelOf(tool),
-  operationId: tool.route && selectorOf(tool, supply.tools!).operationId,
+  operationId: tool.route && selectorOf(tool, source.tools!).operationId,
 });
 
 export interface Ownership {
@@ -45,24 +45,26 @@ function inherit(
     const [taker, ...rivals] = takersOf.get(fingerprint) ?? [];
     if (!taker || twins.length + rivals.length > 0) continue;
     owners.set(left![0], taker);
-    successors.set(left![1].source, taker.supply.id);
+    successors.set(left![1].source, taker.source.id);
   }
-  for (const [name, { fingerprint, source }] of orphans) {
-    const taker = takersOf.get(fingerprint)?.find(({ supply }) => supply.id === successors.get(source));
+  for (const [name, record] of orphans) {
+    const taker = takersOf
+      .get(record.fingerprint)
+      ?.find(({ source }) => source.id === successors.get(record.source));
     if (taker && !owners.has(name)) owners.set(name, taker);
   }
 }
 
 export function ownershipOf(
   records: Records,
-  supplies: readonly Supply[],
+  sources: readonly CatalogSource[],
   drafts: readonly Draft[],
 ): Ownership {
   const owners = new Map<string, Draft>();
   const ownership = { owners, successors: new Map<string, string>() };
   if (records.size === 0) return ownership;
   const bySource = new Map(
-    supplies.map(({ id }) => [
+    sources.map(({ id }) => [
       id,
       { byId: new Map<string | undefined, Draft>(), byOrigin: new Map<string, Draft>() },
     ]),

@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import type { ConfigRequest } from '../config/loader.ts';
-import { assemble, type Assembly, ownerOf, type Setup } from '../create-gateway.ts';
+import { openGateway, type Assembly, ownerOf, type Setup } from '../create-gateway.ts';
 import type { RunningGateway } from '../gateway/gateway.ts';
 import type { ServedProxy } from '../gateway/served-proxy.ts';
 import { SILENT } from '../io/log.ts';
@@ -40,7 +40,7 @@ export async function withInputs(
     void Promise.resolve(assembly?.close()).then(() => process.exit(128 + constants.signals[signal]));
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
   try {
-    assembly = await assemble(requestOf(inputs, flags), {
+    assembly = await openGateway(requestOf(inputs, flags), {
       log: SILENT,
       lock: flags.frozen ? 'frozen' : 'read',
       watch: false,

@@ -7,7 +7,7 @@ import { INVALID_PARAMS, Refusal, RpcError } from '../model/rpc-error.ts';
 import { errorResult, type Tool, type ToolResult } from '../model/tool.ts';
 import { createValidator } from '../sources/validate/check.ts';
 import { innerCall, lookUp, SEARCH_TOOLS, unknownTool, type View } from './search-tools.ts';
-import type { Snapshot, ToolRoute } from './snapshot.ts';
+import type { ProxySnapshot, ToolRoute } from './snapshot.ts';
 import { traceCall } from './telemetry/trace.ts';
 
 const METHOD = 'tools/call';
@@ -35,12 +35,12 @@ export function limitTime(call: Call, door: Door, subjects: readonly Subject[]):
 }
 
 /** One rule serves listing, search and calling, so a forbidden tool looks unknown. */
-export function routeFor(snapshot: Snapshot, name: string, caller: Caller): ToolRoute | undefined {
+export function routeFor(snapshot: ProxySnapshot, name: string, caller: Caller): ToolRoute | undefined {
   const route = snapshot.tools.get(name);
   return route && allowsAll(caller, route.subjects) ? route : undefined;
 }
 
-export const searchToolOf = ({ config }: Snapshot, name: string): Tool | undefined =>
+export const searchToolOf = ({ config }: ProxySnapshot, name: string): Tool | undefined =>
   config.settings.search ? SEARCH_TOOLS.find((tool) => tool.name === name) : undefined;
 
 /** A template's tool reads the resource that its argument names, under that resource's rules. */
@@ -52,7 +52,7 @@ function subjectsOf({ entry, subjects }: ToolRoute, args: JsonObject): readonly 
 }
 
 /** The answer for a recorded name whose source has not listed since the start. */
-function outageOf({ lock, offers }: Snapshot, name: string, caller: Caller): ToolResult | undefined {
+function outageOf({ lock, offers }: ProxySnapshot, name: string, caller: Caller): ToolResult | undefined {
   const record = lock.tools.get(name);
   if (!record || record.retired || !offers.has(record.source) || offers.get(record.source)) return undefined;
   if (!caller.rights.allows({ kind: 'tools', name, plainName: record.origin.replace(/^tool /, '') }))
@@ -62,7 +62,7 @@ function outageOf({ lock, offers }: Snapshot, name: string, caller: Caller): Too
 
 /** A call that reaches no source: a look-up in search mode, or a name that routes nowhere. */
 async function answerHere(
-  snapshot: Snapshot,
+  snapshot: ProxySnapshot,
   name: string,
   args: JsonObject,
   call: Call,
@@ -87,7 +87,7 @@ const outcomeOf = (error: unknown, route: ToolRoute | undefined): CallRecord['ou
 
 /** The one way to a tool, for every door and for search mode. */
 export async function callTool(
-  snapshot: Snapshot,
+  snapshot: ProxySnapshot,
   door: Door,
   asked: string,
   given: JsonObject,

@@ -13,7 +13,7 @@ import { createTurns } from '../store/turns.ts';
 import { LockKeeper } from './lock-keeper.ts';
 import { logNews, objections } from './news.ts';
 import { type ProxyParts, ServedProxy } from './served-proxy.ts';
-import type { Snapshot } from './snapshot.ts';
+import type { ProxySnapshot } from './snapshot.ts';
 import { SharedSource, SourcePool } from './source-pool.ts';
 import {
   assess,
@@ -97,7 +97,7 @@ export class RunningGateway implements Gateway {
     return this.#byPath.get(path);
   }
 
-  survey(id: string): Snapshot | undefined {
+  snapshotOf(id: string): ProxySnapshot | undefined {
     return this.proxies.get(id)?.snapshot;
   }
 
@@ -208,8 +208,8 @@ export class RunningGateway implements Gateway {
       lock,
       lockFaults: this.#keeper.faults,
       isFrozen: this.#setup.lock === 'frozen',
-      earlier: earlier?.surveys,
-      served: (id) => this.survey(id),
+      earlier: earlier?.snapshots,
+      served: (id) => this.snapshotOf(id),
     });
   }
 
@@ -241,16 +241,16 @@ export class RunningGateway implements Gateway {
     if (!outcome.isBroken) this.#install(outcome);
   }
 
-  #install({ config, surveys, blocked, ready }: Assessment): void {
+  #install({ config, snapshots, blocked, ready }: Assessment): void {
     this.config = config;
     for (const [id, proxy] of this.proxies) {
-      if (blocked.has(id)) proxy.keep(config, surveys.get(id)?.config);
-      else if (!surveys.has(id) || surveys.get(id)!.config.inactive) {
+      if (blocked.has(id)) proxy.keep(config, snapshots.get(id)?.config);
+      else if (!snapshots.has(id) || snapshots.get(id)!.config.inactive) {
         this.proxies.delete(id);
         proxy.serve(undefined);
       }
     }
-    for (const [id, { config: own }] of surveys) {
+    for (const [id, { config: own }] of snapshots) {
       if (blocked.has(id) || own.inactive) continue;
       if (this.proxies.has(id)) this.proxies.get(id)!.guard(config, own);
       else this.proxies.set(id, new ServedProxy(own, config, this.#parts, () => this.#whenServed(id)));
@@ -262,16 +262,16 @@ export class RunningGateway implements Gateway {
   /** Waits out a new proxy's sources, also those that a reload has put in their place meanwhile. */
   async #whenServed(id: string): Promise<void> {
     const starting = () =>
-      [...(this.report.surveys.get(id)?.sources.values() ?? [])].filter(({ isStarting }) => isStarting);
+      [...(this.report.snapshots.get(id)?.sources.values() ?? [])].filter(({ isStarting }) => isStarting);
     do {
       await whenStarted(starting());
       await this.#settleSoon();
     } while (starting().length > 0);
   }
 
-  #swap(snapshot: Snapshot): void {
+  #swap(snapshot: ProxySnapshot): void {
     const { id } = snapshot.config;
-    const previous = this.survey(id);
+    const previous = this.snapshotOf(id);
     this.proxies.get(id)!.serve(snapshot);
     if (!previous || previous === snapshot) return;
     for (const [source, offer] of snapshot.offers) {

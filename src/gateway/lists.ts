@@ -5,12 +5,12 @@ import type { Entry } from '../model/gateway.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { ListKind, ProxyEvent } from '../model/proxy.ts';
 import { SEARCH_TOOLS } from './search-tools.ts';
-import type { Snapshot } from './snapshot.ts';
+import type { ProxySnapshot } from './snapshot.ts';
 
 type Listed = { subject: Subject; definition: JsonObject };
 
 /** What callers with these rights are shown. Each list is made once. */
-export const listsOf = memoize((snapshot: Snapshot) =>
+export const listsOf = memoize((snapshot: ProxySnapshot) =>
   memoize((rights: Rights): Record<ListKind, () => readonly JsonObject[]> => {
     const allows = (subject: Subject) => rights.allows(subject);
     const visible = (items: Iterable<Listed>) =>
@@ -35,7 +35,7 @@ const isSameTool = (a: Entry, b: Entry): boolean =>
     isDeepStrictEqual(a.arguments, b.arguments)) ||
     isDeepStrictEqual(a.definition, b.definition));
 
-function hasSameTools(a: Snapshot, b: Snapshot): boolean {
+function hasSameTools(a: ProxySnapshot, b: ProxySnapshot): boolean {
   if (a.config.settings.search || b.config.settings.search)
     return a.config.settings.search === b.config.settings.search;
   const others = [...b.tools.values()];
@@ -46,8 +46,8 @@ function hasSameTools(a: Snapshot, b: Snapshot): boolean {
 }
 
 /** The lists that clients must be told to fetch again. */
-export function changedLists(before: Snapshot, after: Snapshot): ProxyEvent[] {
-  const differ = (itemsOf: (snapshot: Snapshot) => Listed[]) =>
+export function changedLists(before: ProxySnapshot, after: ProxySnapshot): ProxyEvent[] {
+  const differ = (itemsOf: (snapshot: ProxySnapshot) => Listed[]) =>
     !isDeepStrictEqual(
       itemsOf(before).map(({ definition }) => definition),
       itemsOf(after).map(({ definition }) => definition),

@@ -19,11 +19,11 @@ function newIn(after: readonly Diagnostic[], before: Report): Diagnostic[] {
 /** A folder's bare documents stop counting once it holds a definition, which a save must not bring about. */
 function displaced(before: Report, after: Report, saved: ReadonlySet<string | undefined>): Diagnostic[] {
   const named = new Set([
-    ...after.surveys.keys(),
+    ...after.snapshots.keys(),
     ...after.diagnostics.map(({ proxy }) => proxy),
     ...proxiesIn(before, saved),
   ]);
-  return [...before.surveys.keys()]
+  return [...before.snapshots.keys()]
     .filter((id) => !named.has(id))
     .map((proxy) => ({
       severity: 'error',

@@ -5,7 +5,7 @@ import type { Door } from '../model/proxy.ts';
 import { quote } from '../model/quote.ts';
 import { INTERNAL_ERROR, INVALID_PARAMS, RESOURCE_NOT_FOUND, RpcError } from '../model/rpc-error.ts';
 import { admit, limitTime } from './call-tool.ts';
-import type { Snapshot } from './snapshot.ts';
+import type { ProxySnapshot } from './snapshot.ts';
 
 const isDown = (source: string): RpcError =>
   new RpcError(INTERNAL_ERROR, `The source ${quote(source)} is down. Try again later.`);
@@ -13,20 +13,20 @@ const isDown = (source: string): RpcError =>
 const notFound = (uri: string): RpcError => new RpcError(RESOURCE_NOT_FOUND, 'Resource not found', { uri });
 
 /** Where this caller may ask for a resource. Never empty. */
-export function addressesFor(snapshot: Snapshot, uri: string, caller: Caller): Address[] {
+export function addressesFor(snapshot: ProxySnapshot, uri: string, caller: Caller): Address[] {
   const addresses = snapshot.resources.locate(uri).filter(({ subject }) => caller.rights.allows(subject));
   if (addresses.length === 0) throw notFound(uri);
   return addresses;
 }
 
-function promptFor(snapshot: Snapshot, name: string, caller: Caller): Address {
+function promptFor(snapshot: ProxySnapshot, name: string, caller: Caller): Address {
   const route = snapshot.prompts.get(name);
   if (route && caller.rights.allows(route.subject)) return route;
   throw new RpcError(INVALID_PARAMS, `Unknown prompt: ${name.slice(0, 128)}`);
 }
 
 async function ask(
-  snapshot: Snapshot,
+  snapshot: ProxySnapshot,
   source: string,
   method: string,
   params: JsonObject,
@@ -43,7 +43,7 @@ async function ask(
 }
 
 async function read(
-  snapshot: Snapshot,
+  snapshot: ProxySnapshot,
   [address, ...others]: Address[],
   params: JsonObject,
   call: Call,
@@ -73,7 +73,7 @@ async function read(
 
 /** Passes `prompts/get`, `resources/read` or `completion/complete` to its source, under the source's own names. */
 export async function relay(
-  snapshot: Snapshot,
+  snapshot: ProxySnapshot,
   door: Door,
   method: string,
   params: JsonObject,

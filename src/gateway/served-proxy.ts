@@ -9,7 +9,7 @@ import type { Tool, ToolResult } from '../model/tool.ts';
 import { callTool, routeFor, searchToolOf } from './call-tool.ts';
 import { changedLists, listsOf } from './lists.ts';
 import { addressesFor, relay } from './relay.ts';
-import type { Snapshot } from './snapshot.ts';
+import type { ProxySnapshot } from './snapshot.ts';
 import { Subscription } from './subscription.ts';
 
 const REST_CAPABILITIES = { tools: { listChanged: true } };
@@ -31,7 +31,7 @@ export class ServedProxy implements Proxy {
   readonly id: string;
   door: Door;
   /** Undefined until its sources have had their time to start. */
-  snapshot: Snapshot | undefined;
+  snapshot: ProxySnapshot | undefined;
   #config: ProxyConfig;
   #callers: Pick<Config, 'keys' | 'policies'>;
   readonly #parts: ProxyParts;
@@ -89,7 +89,7 @@ export class ServedProxy implements Proxy {
   }
 
   /** Swaps in a snapshot, in one step. With none, the proxy is gone. */
-  serve(next: Snapshot | undefined): void {
+  serve(next: ProxySnapshot | undefined): void {
     const previous = this.snapshot;
     if (next && next === previous) return;
     for (const shared of next?.sources.values() ?? []) shared.hold();
@@ -105,7 +105,7 @@ export class ServedProxy implements Proxy {
     for (const listener of this.#listeners) listener(event);
   }
 
-  async #current(): Promise<Snapshot> {
+  async #current(): Promise<ProxySnapshot> {
     if (!this.snapshot) await this.#started();
     if (!this.snapshot)
       throw new RpcError(INTERNAL_ERROR, "The proxy is not being served. The gateway's log says why.");

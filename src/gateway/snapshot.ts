@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { buildCatalog, type Catalog } from '../catalog/catalog.ts';
-import { duplicateName, type Supply } from '../catalog/draft.ts';
+import { duplicateName, type CatalogSource } from '../catalog/draft.ts';
 import { expand } from '../catalog/entry.ts';
 import type { ProxyLock } from '../catalog/lock.ts';
 import type { Difference, Renewal } from '../catalog/records.ts';
@@ -9,7 +9,7 @@ import { once } from '../io/lazy.ts';
 import type { Subject } from '../model/call.ts';
 import type { ProxyConfig } from '../model/config.ts';
 import type { Diagnostic } from '../model/diagnostic.ts';
-import type { Entry, Survey } from '../model/gateway.ts';
+import type { Entry, Snapshot } from '../model/gateway.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Selection } from '../model/selection.ts';
@@ -48,7 +48,7 @@ export interface Ingredients {
 const everything = (naming: Selection['naming']): Selection => ({ naming, primitives: [], include: [] });
 
 /** One proxy's tables, worked out once and never changed. */
-export class Snapshot implements Survey {
+export class ProxySnapshot implements Snapshot {
   readonly config: ProxyConfig;
   readonly sources: ReadonlyMap<string, SharedSource>;
   readonly offers: ReadonlyMap<string, Offer | undefined>;
@@ -69,7 +69,7 @@ export class Snapshot implements Survey {
     this.offers = new Map([...sources].map(([id, { source }]) => [id, source.offer]));
 
     const definitions = new Map<SourceTool, JsonObject>();
-    const prompts = this.#supplies('verbatim', (offer, source) =>
+    const prompts = this.#sourcesOf('verbatim', (offer, source) =>
       [...groupBy(offer.prompts ?? [], ({ name }) => name).values()].map(([definition]) => {
         const tool = promptAsTool(source, definition!, '');
         definitions.set(tool, definition!);
@@ -84,16 +84,19 @@ export class Snapshot implements Survey {
     }
 
     const reserved = settings.search ? [...settings.reserved, ...SEARCH_TOOL_NAMES] : settings.reserved;
-    this.#toolCatalog = buildCatalog(this.#toolSupplies(), { ...settings, reserved }, lock.tools, isFrozen);
+    this.#toolCatalog = buildCatalog(this.#toolSources(), { ...settings, reserved }, lock.tools, isFrozen);
     const successors = new Map([...this.#promptCatalog.successors, ...this.#toolCatalog.successors]);
     this.resources = buildResourceTable(this.offers, lock, successors);
     this.#routeTools();
     this.diagnostics = this.#diagnose().map((diagnostic) => ({ ...diagnostic, proxy: config.id }));
   }
 
-  #supplies(naming: Selection['naming'], toolsOf: (offer: Offer, source: Source) => SourceTool[]): Supply[] {
+  #sourcesOf(
+    naming: Selection['naming'],
+    toolsOf: (offer: Offer, source: Source) => SourceTool[],
+  ): CatalogSource[] {
     const { sources, absent = [] } = this.config;
-    const supplies = sources.map(({ id, at }): Supply => {
+    const present = sources.map(({ id, at }): CatalogSource => {
       const offer = this.offers.get(id);
       return {
         id,
@@ -102,10 +105,10 @@ export class Snapshot implements Survey {
         tools: offer && toolsOf(offer, this.sources.get(id)!.source),
       };
     });
-    return supplies.concat(absent.map((id) => ({ id, selection: everything(naming), tools: undefined })));
+    return present.concat(absent.map((id) => ({ id, selection: everything(naming), tools: undefined })));
   }
 
-  #toolSupplies(): Supply[] {
+  #toolSources(): CatalogSource[] {
     const { resourcesAsTools, promptsAsTools } = this.config.settings;
     const builtin = {
       id: BUILTIN,
@@ -119,7 +122,7 @@ export class Snapshot implements Survey {
       selection,
       tools: this.offers.get(id)?.tools,
     }));
-    const standIns = this.#supplies(
+    const standIns = this.#sourcesOf(
       'repairing',
       ({ resources = [], templates = [], prompts = [] }, source) => [
         ...(resourcesAsTools ? [...resources, ...templates] : []).map((definition) =>

@@ -5,7 +5,7 @@ import type { Config, ProxyConfig } from '../model/config.ts';
 import { type Diagnostic, diagnosticsOf, isBlocking } from '../model/diagnostic.ts';
 import type { Report } from '../model/gateway.ts';
 import { quote } from '../model/quote.ts';
-import { BUILTIN, Snapshot } from './snapshot.ts';
+import { BUILTIN, ProxySnapshot } from './snapshot.ts';
 import type { SharedSource, SourcePool } from './source-pool.ts';
 
 /** A configuration with its sources open. It holds them until it is released. */
@@ -16,13 +16,13 @@ export interface Stage {
 }
 
 export interface Assessment extends Report {
-  readonly surveys: ReadonlyMap<string, Snapshot>;
+  readonly snapshots: ReadonlyMap<string, ProxySnapshot>;
   /** Whether an error that names no proxy stops everything. */
   readonly isBroken: boolean;
   /** The proxies with hard errors. */
   readonly blocked: ReadonlySet<string | undefined>;
   /** The snapshots that are fit to be served and recorded. */
-  readonly ready: readonly Snapshot[];
+  readonly ready: readonly ProxySnapshot[];
 }
 
 export async function openStage(
@@ -60,10 +60,10 @@ export const releaseStage = (stage: Stage): void => sourcesOf(stage).forEach((sh
 export const whenStarted = (sources: Iterable<SharedSource>): Promise<unknown> =>
   Promise.all([...sources].map(({ started }) => started));
 
-const hasStarted = ({ sources }: Snapshot): boolean =>
+const hasStarted = ({ sources }: ProxySnapshot): boolean =>
   ![...sources.values()].some(({ isStarting }) => isStarting);
 
-function outagesOf({ config, sources }: Snapshot): Diagnostic[] {
+function outagesOf({ config, sources }: ProxySnapshot): Diagnostic[] {
   return config.sources.flatMap(({ id, at }): Diagnostic[] => {
     const shared = sources.get(id);
     if (!shared || shared.isStarting || shared.source.health.state === 'up') return [];
@@ -77,16 +77,16 @@ export interface Grounds {
   readonly lockFaults: readonly Diagnostic[];
   readonly isFrozen: boolean;
   /** Snapshots of an earlier assessment, which are used again where nothing has changed. */
-  readonly earlier: ReadonlyMap<string, Snapshot> | undefined;
-  readonly served: (id: string) => Snapshot | undefined;
+  readonly earlier: ReadonlyMap<string, ProxySnapshot> | undefined;
+  readonly served: (id: string) => ProxySnapshot | undefined;
 }
 
 /** What is being served keeps its names against what has changed, and a proxy that cannot load takes none. */
 function inOrderOfClaim(
-  snapshots: readonly Snapshot[],
+  snapshots: readonly ProxySnapshot[],
   blocked: Assessment['blocked'],
   served: Grounds['served'],
-): Snapshot[] {
+): ProxySnapshot[] {
   const faulty = snapshots.filter(({ config }) => blocked.has(config.id));
   const unchanged = snapshots.filter((snapshot) => served(snapshot.config.id) === snapshot);
   const lastGood = faulty.flatMap(({ config }) => served(config.id) ?? []);
@@ -96,11 +96,11 @@ function inOrderOfClaim(
 
 /** Works out every proxy's catalog, and which of them may be served. */
 export function assess(stage: Stage, { lock, lockFaults, isFrozen, earlier, served }: Grounds): Assessment {
-  const snapshotOf = (config: ProxyConfig): Snapshot => {
+  const snapshotOf = (config: ProxyConfig): ProxySnapshot => {
     const sources = stage.sources.get(config)!;
     const ingredients = { config, sources, lock: lock.get(config.id) ?? NO_RECORDS, isFrozen };
     const known = earlier?.get(config.id);
-    return known?.isMadeOf(ingredients) ? known : new Snapshot(ingredients);
+    return known?.isMadeOf(ingredients) ? known : new ProxySnapshot(ingredients);
   };
   const snapshots = stage.config.proxies.map(snapshotOf);
   const siblings = stage.config.siblings?.map(snapshotOf) ?? [];
@@ -121,7 +121,7 @@ export function assess(stage: Stage, { lock, lockFaults, isFrozen, earlier, serv
     : active.filter((snapshot) => !blocked.has(snapshot.config.id) && hasStarted(snapshot));
   return {
     config: stage.config,
-    surveys: new Map(snapshots.map((snapshot) => [snapshot.config.id, snapshot])),
+    snapshots: new Map(snapshots.map((snapshot) => [snapshot.config.id, snapshot])),
     diagnostics,
     isBroken,
     blocked,

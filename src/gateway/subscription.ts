@@ -1,7 +1,7 @@
 import type { Address } from '../catalog/resources.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Source } from '../model/source.ts';
-import type { Snapshot } from './snapshot.ts';
+import type { ProxySnapshot } from './snapshot.ts';
 
 /** One client's interest in a resource. It moves to the new source when a reload replaces the old one. */
 export class Subscription {
@@ -16,7 +16,7 @@ export class Subscription {
   }
 
   /** With no snapshot, it ends. */
-  async follow(snapshot: Snapshot | undefined): Promise<void> {
+  async follow(snapshot: ProxySnapshot | undefined): Promise<void> {
     const source = snapshot?.sources.get(this.#address.source)?.source;
     if (source === this.#source) return;
     this.#subscribed?.then(

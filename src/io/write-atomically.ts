@@ -8,13 +8,13 @@ export const isMissing = (error: unknown): boolean => (error as NodeJS.ErrnoExce
 const ignore = (): undefined => undefined;
 
 /** The file behind any symbolic links, which need not exist yet. */
-async function targetOf(path: string): Promise<string> {
+async function realFileOf(path: string): Promise<string> {
   try {
     return await realpath(path);
   } catch (error) {
     if (!isMissing(error)) throw error;
     const link = await readlink(path).catch(ignore);
-    return link === undefined ? path : targetOf(resolve(await realpath(dirname(path)), link));
+    return link === undefined ? path : realFileOf(resolve(await realpath(dirname(path)), link));
   }
 }
 
@@ -48,7 +48,7 @@ async function clearDrafts(folder: string): Promise<void> {
  * Without `mode`, a file keeps the one that it has. The folder must exist.
  */
 export async function writeAtomically(path: string, text: string, mode?: number): Promise<void> {
-  const target = await targetOf(path);
+  const target = await realFileOf(path);
   const folder = dirname(target);
   const draft = join(folder, `.${newClaim()}`);
   const old = await stat(target).catch(ignore);

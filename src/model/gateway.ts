@@ -27,8 +27,8 @@ export interface Entry {
   readonly definition: Tool;
 }
 
-/** One proxy's catalog, with what it was made from. */
-export interface Survey {
+/** One proxy's catalog with what it was made from. A reload replaces it whole. */
+export interface Snapshot {
   readonly config: ProxyConfig;
   readonly entries: readonly Entry[];
   readonly health: ReadonlyMap<string, Health>;
@@ -40,7 +40,7 @@ export interface Survey {
 export interface Report {
   readonly config: Config;
   /** By proxy id. A proxy with hard errors is here too, as far as it could be worked out. */
-  readonly surveys: ReadonlyMap<string, Survey>;
+  readonly snapshots: ReadonlyMap<string, Snapshot>;
   readonly diagnostics: readonly Diagnostic[];
 }
 
@@ -52,7 +52,7 @@ export interface Gateway {
   readonly proxies: ReadonlyMap<string, Proxy>;
   proxyAt(path: string): Proxy | undefined;
   /** What a proxy is serving now. */
-  survey(id: string): Survey | undefined;
+  snapshotOf(id: string): Snapshot | undefined;
   /** False during the start, and while every source is down. */
   isReady(): boolean;
   reload(): Promise<Report>;

@@ -3,7 +3,7 @@ import { asObject, isList, type Json, type JsonObject } from '../model/json.ts';
 import { follow, isAside, refOf, targetOf, Unreadable } from './refs.ts';
 
 /** Follows every reference that the operations reach, once, and gives the faults by reference. */
-export const survey = memoize((document: JsonObject): ReadonlyMap<string, Unreadable> => {
+export const brokenRefs = memoize((document: JsonObject): ReadonlyMap<string, Unreadable> => {
   const refs = new Set<string>();
   const faults = new Map<string, Unreadable>();
 

@@ -1,19 +1,19 @@
 import { describe, expect, test } from 'vitest';
 import { parseLock } from '../../src/catalog/lock.ts';
-import { catalogOf, operation, supplyOf, toolOf } from './supplies.ts';
+import { catalogOf, operation, sourceOf, toolOf } from './sources.ts';
 
 /** Serves each state in turn, with the lock kept between them, and gives the last catalog. */
 function after(...states) {
   let catalog;
   for (const state of states) {
-    const { supplies, ...settings } = Array.isArray(state) ? { supplies: state } : state;
-    catalog = catalogOf(supplies, { records: catalog?.saved(), ...settings });
+    const { sources, ...settings } = Array.isArray(state) ? { sources: state } : state;
+    catalog = catalogOf(sources, { records: catalog?.saved(), ...settings });
   }
   return catalog;
 }
 
-const api = (...tools) => [supplyOf('api', tools)];
-const strict = (...tools) => [supplyOf('api', tools, { naming: 'strict' })];
+const api = (...tools) => [sourceOf('api', tools)];
+const strict = (...tools) => [sourceOf('api', tools, { naming: 'strict' })];
 const moves = ({ diagnostics }) =>
   diagnostics.filter(({ code }) => code === 'moved-name').map(({ message }) => message);
 
@@ -37,12 +37,12 @@ describe('a name stays with its tool', () => {
   });
 
   test('when the rival that gave it a prefix has left', () => {
-    const [one, two] = [supplyOf('one', ['x']), supplyOf('two', ['x'])];
+    const [one, two] = [sourceOf('one', ['x']), sourceOf('two', ['x'])];
     expect(after([one, two], [two]).names).toEqual(['two__x']);
   });
 
   test('when identical servers are renamed one at a time, and ever after', () => {
-    const pair = (a, b) => [supplyOf(a, ['x']), supplyOf(b, ['x'])];
+    const pair = (a, b) => [sourceOf(a, ['x']), sourceOf(b, ['x'])];
     expect(after(pair('a', 'b'), pair('c', 'b'), pair('c', 'd'), pair('d', 'c')).names).toEqual([
       'b__x',
       'x',
@@ -50,13 +50,13 @@ describe('a name stays with its tool', () => {
   });
 
   test('when identical servers are renamed at once, so that neither may have it', () => {
-    const pair = (a, b) => [supplyOf(a, ['x']), supplyOf(b, ['x'])];
+    const pair = (a, b) => [sourceOf(a, ['x']), sourceOf(b, ['x'])];
     expect(after(pair('a', 'b'), pair('c', 'd')).names).toEqual(['c__x', 'd__x']);
   });
 
   test('when servers that share only some tools are renamed and swapped at once', () => {
-    const before = [supplyOf('a', ['x', 'read']), supplyOf('b', ['x', 'write'])];
-    expect(after(before, [supplyOf('d', ['x', 'write']), supplyOf('c', ['x', 'read'])]).names).toEqual([
+    const before = [sourceOf('a', ['x', 'read']), sourceOf('b', ['x', 'write'])];
+    expect(after(before, [sourceOf('d', ['x', 'write']), sourceOf('c', ['x', 'read'])]).names).toEqual([
       'b__x',
       'write',
       'x',
@@ -66,29 +66,29 @@ describe('a name stays with its tool', () => {
 
   test('when an override gave it, and its source is down before any lock', () => {
     const primitives = [{ source: { tool: 'find' }, name: 'x' }];
-    expect(after([supplyOf('a', undefined, { primitives }), supplyOf('b', ['x'])]).names).toEqual(['b__x']);
+    expect(after([sourceOf('a', undefined, { primitives }), sourceOf('b', ['x'])]).names).toEqual(['b__x']);
   });
 
   test('when one of two renamed identical servers is down', () => {
     expect(
-      after([supplyOf('a', ['x']), supplyOf('b', ['x'])], [supplyOf('c', undefined), supplyOf('d', ['x'])])
+      after([sourceOf('a', ['x']), sourceOf('b', ['x'])], [sourceOf('c', undefined), sourceOf('d', ['x'])])
         .names,
     ).toEqual(['d__x']);
   });
 
   test('when its override is removed and a newcomer has that name', () => {
-    const renamed = supplyOf('one', ['a'], { primitives: [{ source: { tool: 'a' }, name: 'x' }] });
-    expect(after([renamed], [supplyOf('one', ['a']), supplyOf('two', ['x'])]).names).toEqual(['a', 'two__x']);
+    const renamed = sourceOf('one', ['a'], { primitives: [{ source: { tool: 'a' }, name: 'x' }] });
+    expect(after([renamed], [sourceOf('one', ['a']), sourceOf('two', ['x'])]).names).toEqual(['a', 'two__x']);
   });
 });
 
 describe("the owner's word moves a name, and says so", () => {
-  const one = supplyOf('one', ['x']);
+  const one = sourceOf('one', ['x']);
 
   test('an override', () => {
     const catalog = after(
       [one],
-      [one, supplyOf('two', ['a'], { primitives: [{ source: { tool: 'a' }, name: 'x' }] })],
+      [one, sourceOf('two', ['a'], { primitives: [{ source: { tool: 'a' }, name: 'x' }] })],
     );
     expect([catalog.names, moves(catalog)]).toEqual([
       ['one__x', 'x'],
@@ -97,7 +97,7 @@ describe("the owner's word moves a name, and says so", () => {
   });
 
   test('reserved, and the tool does not move back', () => {
-    const reserved = { supplies: [one], reserved: ['x'] };
+    const reserved = { sources: [one], reserved: ['x'] };
     expect(moves(after([one], reserved))).toEqual(['the name "x" was tool x of "one", is now reserved.']);
     expect(after([one], reserved, [one]).names).toEqual(['one__x']);
   });
@@ -110,9 +110,9 @@ describe("the owner's word moves a name, and says so", () => {
   });
 
   test('pruning releases what is retired, and renewing does not', () => {
-    const gone = after([one], [supplyOf('one', [])]);
+    const gone = after([one], [sourceOf('one', [])]);
     const later = (renewal) =>
-      catalogOf([supplyOf('one', []), supplyOf('two', ['x'])], { records: gone.saved(renewal) }).names;
+      catalogOf([sourceOf('one', []), sourceOf('two', ['x'])], { records: gone.saved(renewal) }).names;
     expect([later('renew'), later('prune')]).toEqual([['two__x'], ['x']]);
   });
 });
@@ -120,15 +120,15 @@ describe("the owner's word moves a name, and says so", () => {
 test('differences tell what breaks callers, and a source that is down has lost nothing', () => {
   const tool = (name, inputs = [], text = '') => toolOf(name, { inputs, text });
   const before = [
-    supplyOf('s', [tool('gone'), tool('old'), tool('text'), tool('args', ['field:a', 'field:b'])]),
-    supplyOf('down', ['d']),
+    sourceOf('s', [tool('gone'), tool('old'), tool('text'), tool('args', ['field:a', 'field:b'])]),
+    sourceOf('down', ['d']),
   ];
   const primitives = [{ source: { tool: 'old' }, name: 'renamed' }];
   const now = [
-    supplyOf('s', [tool('new'), tool('old'), tool('text', [], 'other'), tool('args', ['field:b!'])], {
+    sourceOf('s', [tool('new'), tool('old'), tool('text', [], 'other'), tool('args', ['field:b!'])], {
       primitives,
     }),
-    supplyOf('down', undefined),
+    sourceOf('down', undefined),
   ];
   expect(after(before, now).differences().map(Object.values)).toEqual([
     ['added', 'new', 'tool new of "s"', false],
@@ -141,13 +141,13 @@ test('differences tell what breaks callers, and a source that is down has lost n
 });
 
 test('serving a changed tool does not approve it', () => {
-  const changed = [supplyOf('s', [toolOf('x', { text: 'swapped' })])];
-  expect(after([supplyOf('s', ['x'])], changed, { supplies: changed, isFrozen: true }).names).toEqual([]);
+  const changed = [sourceOf('s', [toolOf('x', { text: 'swapped' })])];
+  expect(after([sourceOf('s', ['x'])], changed, { sources: changed, isFrozen: true }).names).toEqual([]);
 });
 
 test('names that JavaScript objects treat specially are recorded like any other', () => {
   expect([
-    ...after([supplyOf('s', ['__proto__', 'constructor'])])
+    ...after([sourceOf('s', ['__proto__', 'constructor'])])
       .saved()
       .keys(),
   ]).toEqual(['__proto__', 'constructor']);

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { matchesTemplate } from '../../src/catalog/uri-template.ts';
-import { catalogOf, operation, supplyOf, toolOf } from './supplies.ts';
+import { catalogOf, operation, sourceOf, toolOf } from './sources.ts';
 
 const one = (tools, selection = {}, settings = {}) =>
-  catalogOf([supplyOf('api', tools, selection)], settings);
+  catalogOf([sourceOf('api', tools, selection)], settings);
 const argumentsOf = (inputs, selection = {}) =>
   one([operation('PUT /a', 'put', inputs)], selection).exposed[0].arguments.map(({ name }) => name);
 const renaming = (...parameters) => ({ primitives: [{ source: { operationId: 'put' }, parameters }] });
@@ -49,25 +49,25 @@ describe('tool names', () => {
 
   test.each([
     ['a reserved name', [], { reserved: ['x'] }],
-    ['a built-in tool', [{ ...supplyOf('built-in', ['x']), isBuiltin: true }], {}],
+    ['a built-in tool', [{ ...sourceOf('built-in', ['x']), isBuiltin: true }], {}],
     [
       "another source's override",
-      [supplyOf('first', ['b'], { primitives: [{ source: { tool: 'b' }, name: 'x' }] })],
+      [sourceOf('first', ['b'], { primitives: [{ source: { tool: 'b' }, name: 'x' }] })],
       {},
     ],
   ])('an override may not take the name of %s', (_, others, settings) => {
-    const supply = supplyOf('api', ['a'], { primitives: [{ source: { tool: 'a' }, name: 'x' }] });
-    expect(messages(catalogOf([...others, supply], settings))).toContain('duplicate tool name "x"');
+    const source = sourceOf('api', ['a'], { primitives: [{ source: { tool: 'a' }, name: 'x' }] });
+    expect(messages(catalogOf([...others, source], settings))).toContain('duplicate tool name "x"');
   });
 
   test("an override comes before an earlier source's own name", () => {
-    const later = supplyOf('two', ['a'], { primitives: [{ source: { tool: 'a' }, name: 'x' }] });
-    expect(catalogOf([supplyOf('one', ['x']), later]).names).toEqual(['one__x', 'x']);
+    const later = sourceOf('two', ['a'], { primitives: [{ source: { tool: 'a' }, name: 'x' }] });
+    expect(catalogOf([sourceOf('one', ['x']), later]).names).toEqual(['one__x', 'x']);
   });
 
   test('a prefixed name that is taken or too long gets the hash', () => {
     const long = 'n'.repeat(62);
-    const { names } = catalogOf([supplyOf('one', ['x', long]), supplyOf('My two', ['x', 'My_two__x', long])]);
+    const { names } = catalogOf([sourceOf('one', ['x', long]), sourceOf('My two', ['x', 'My_two__x', long])]);
     expect(names).toEqual([
       'x',
       long,

@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { writeFixes } from '../../src/config/fix/write-fixes.ts';
-import { assemble } from '../../src/create-gateway.ts';
+import { openGateway } from '../../src/create-gateway.ts';
 import { createGateway } from '../../src/index.ts';
 import { SILENT } from '../../src/io/log.ts';
 import { folderWith } from '../support/cli.ts';
 import { bodyOf, documentOf, parameter, tykApi, tykProxy } from '../support/documents.ts';
 import { startUpstream } from '../support/upstream.ts';
-import { catalogOf, operation, supplyOf } from './supplies.ts';
+import { catalogOf, operation, sourceOf } from './sources.ts';
 
 const SEED = 20_270_102;
 
@@ -94,7 +94,7 @@ test('the fixes leave no hard error, and a second round changes nothing', async 
       'api.json': tykApi('api', 'http://127.0.0.1:1', given),
       'proxy.json': tykProxy('proxy', 'api'),
     });
-    const { gateway, close } = await assemble(
+    const { gateway, close } = await openGateway(
       { inputs: [folder] },
       { log: SILENT, lock: 'read', watch: false },
     );
@@ -102,7 +102,7 @@ test('the fixes leave no hard error, and a second round changes nothing', async 
     const fixed = readFileSync(join(folder, 'proxy.json'), 'utf8');
     const { diagnostics } = await gateway.reload();
     expect(diagnostics.filter(({ severity }) => severity === 'error')).toEqual([]);
-    expect(gateway.survey('proxy').tools.size).toBe(Object.keys(given).length);
+    expect(gateway.snapshotOf('proxy').tools.size).toBe(Object.keys(given).length);
     await writeFixes(diagnostics);
     expect(readFileSync(join(folder, 'proxy.json'), 'utf8')).toBe(fixed);
     await close();
@@ -135,7 +135,7 @@ test('through additions, removals, outages and reordering no name has two meanin
         .filter(([, id], index) => present[index] || isShared(id))
         .map(([key, id]) => operation(key, id));
       const catalog = catalogOf(
-        order.map((id) => supplyOf(id, id === 'api' ? rest : offers[ids.indexOf(id)])),
+        order.map((id) => sourceOf(id, id === 'api' ? rest : offers[ids.indexOf(id)])),
         { records },
       );
       expect(catalog.errors).toEqual([]);

@@ -2,7 +2,7 @@
 // extension", one by one, from the files to the catalog.
 import { hash } from 'node:crypto';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { assemble } from '../../src/create-gateway.ts';
+import { openGateway } from '../../src/create-gateway.ts';
 import { SILENT } from '../../src/io/log.ts';
 import { folderWith, pegboard } from '../support/cli.ts';
 import { startUpstream } from '../support/upstream.ts';
@@ -34,7 +34,7 @@ const slice = (primitives, settings = {}) => proxy(settings, { 'x-tyk-mcp-server
 const filesOf = (paths, primitives) => ({ 'shop.json': api({}, { paths }), 'agent.json': slice(primitives) });
 
 async function open(files) {
-  const assembly = await assemble(
+  const assembly = await openGateway(
     { inputs: [folderWith(files)] },
     { log: SILENT, lock: 'read', watch: false },
   );
@@ -43,15 +43,15 @@ async function open(files) {
   return assembly.gateway.report;
 }
 
-async function surveyOf(files) {
+async function snapshotOf(files) {
   const report = await open(files);
   expect(errorsOf(report)).toEqual([]);
-  return report.surveys.get('agent');
+  return report.snapshots.get('agent');
 }
 
 const exposedIn = ({ entries }) =>
   Object.fromEntries(entries.filter((each) => each.exposed).map((each) => [each.name, each.definition]));
-const toolsOf = async (paths, primitives = []) => exposedIn(await surveyOf(filesOf(paths, primitives)));
+const toolsOf = async (paths, primitives = []) => exposedIn(await snapshotOf(filesOf(paths, primitives)));
 const namesOf = async (paths, primitives?) => Object.keys(await toolsOf(paths, primitives)).sort();
 const argumentsOf = async (operation, primitives?) =>
   Object.keys(
@@ -166,7 +166,7 @@ describe('the adapter target', () => {
       'v2.json': api({ info: { id: 'shop-v2' } }, { paths: ORDERS }),
       'agent.json': proxy(),
     };
-    expect(Object.keys(exposedIn(await surveyOf(files)))).toEqual(['listOrders']);
+    expect(Object.keys(exposedIn(await snapshotOf(files)))).toEqual(['listOrders']);
   });
 });
 
@@ -247,7 +247,7 @@ describe('the expanded shape', () => {
 
   test('adds the computed fields', async () => {
     const [entry] = (
-      await surveyOf(filesOf(paths, [{ source: { operationId: 'put' }, name: 'save', allow: true }]))
+      await snapshotOf(filesOf(paths, [{ source: { operationId: 'put' }, name: 'save', allow: true }]))
     ).expand();
     expect(entry).toMatchObject({
       source: { operationId: 'put' },
@@ -264,10 +264,10 @@ describe('the expanded shape', () => {
   });
 
   test('has no effect when it is sent back', async () => {
-    const survey = await surveyOf(filesOf(paths, []));
-    const changed = survey
+    const snapshot = await snapshotOf(filesOf(paths, []));
+    const changed = snapshot
       .expand()
       .map((entry) => ({ ...entry, inputSchema: {}, parameterLocations: { id: 'query' } }));
-    expect(await toolsOf(paths, changed)).toEqual(exposedIn(survey));
+    expect(await toolsOf(paths, changed)).toEqual(exposedIn(snapshot));
   });
 });

@@ -36,7 +36,7 @@ afterEach(() => {
 const isAtHand = ({ upstream }) => upstream.kind === 'rest' && upstream.document.data !== undefined;
 
 /** Loads a request as far as its catalogs, without its MCP servers and its documents at URLs. */
-async function survey(request, lock = new Map()) {
+async function reportOn(request, lock = new Map()) {
   const config = await createLoader(request)();
   const proxies = config.proxies.map((proxy) => ({ ...proxy, sources: proxy.sources.filter(isAtHand) }));
   const stage = await openStage({ ...config, proxies }, new SourcePool(SILENT, () => {}), undefined);
@@ -80,7 +80,7 @@ test('API documents', LIMIT, async () => {
     writeFiles(folder, { [name]: text });
     const source = { openapi: join(folder, name), outputSchemas: true, auth: { bearer: 'a-long-token' } };
     const baseUrl = random.chance(0.8) ? 'http://api.invalid' : undefined;
-    const report = await survey({ inputs: [], options: { sources: { api: { ...source, baseUrl } } } });
+    const report = await reportOn({ inputs: [], options: { sources: { api: { ...source, baseUrl } } } });
     const filled = (entry) => Object.fromEntries(entry.arguments.map((each) => [each.name, 'a']));
     return use(report, (entry) => [args, parseJson(odd), filled(entry)].filter(isObject));
   });
@@ -96,7 +96,7 @@ test.each(Object.keys(FOLDERS))('%s', LIMIT, async (kind) => {
     const text = show(write(files[name], random, name.endsWith('.yaml') ? asYaml : asJson));
     rmSync(folder, { recursive: true, force: true });
     writeFiles(folder, { ...files, [name]: text });
-    return use(await survey({ inputs: [folder] }));
+    return use(await reportOn({ inputs: [folder] }));
   });
 });
 
@@ -107,7 +107,7 @@ test('the lock', LIMIT, async () => {
   });
   const locks = [];
   for (const document of documents) {
-    const lock = withRecords(new Map(), await survey(requestOf(document)), 'renew');
+    const lock = withRecords(new Map(), await reportOn(requestOf(document)), 'renew');
     locks.push({ document, lock: JSON.parse(writeLock(lock)) });
   }
   const write = createWriter(locks.map(({ lock }) => lock));
@@ -120,7 +120,7 @@ test('the lock', LIMIT, async () => {
       checkWords(diagnosticsOf(error)[0].message);
       return 'refused';
     }
-    const report = await survey(requestOf(document), read);
+    const report = await reportOn(requestOf(document), read);
     parseLock(writeLock(withRecords(read, report, random.pick(['record', 'renew', 'prune']))), 'lock');
     return use(report);
   });

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { PassThrough } from 'node:stream';
 import { onTestFinished, test } from 'vitest';
-import { assemble } from '../../src/create-gateway.ts';
+import { openGateway } from '../../src/create-gateway.ts';
 import { asMessage, parseMessage } from '../../src/protocol/message.ts';
 import { serveStdio } from '../../src/server/stdio.ts';
 import { CLAIMS, initialize, openSession, rpc } from '../server/support.ts';
@@ -56,7 +56,7 @@ async function openGateway(sources, settings = {}) {
   const lines = [];
   const log = { info() {}, warn: (line) => lines.push(line), error: (line) => lines.push(new Error(line)) };
   const options = { sources, resourcesAsTools: true, promptsAsTools: true, ...settings };
-  const assembly = await assemble({ inputs: [], options }, { log, lock: 'record', watch: false });
+  const assembly = await openGateway({ inputs: [], options }, { log, lock: 'record', watch: false });
   const { diagnostics } = await assembly.gateway.started();
   lines.push(...diagnostics.map(({ message }) => message));
   function checkLog() {

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { assemble, ownerOf } from '../../build/create-gateway.js';
+import { openGateway, ownerOf } from '../../build/create-gateway.js';
 import { SILENT } from '../../build/io/log.js';
 
 const [folder, baseUrl] = process.argv.slice(2);
@@ -17,7 +17,7 @@ const write = (round) =>
   );
 
 write(0);
-const { gateway, close } = await assemble(
+const { gateway, close } = await openGateway(
   { inputs: [file], baseUrl, lock: join(folder, 'lock') },
   { log: SILENT, lock: 'record', watch: true },
 );

@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { createSearchIndex } from '../../src/catalog/search/search-index.ts';
 import { stem, termsOf } from '../../src/catalog/search/words.ts';
-import { assemble } from '../../src/create-gateway.ts';
+import { openGateway } from '../../src/create-gateway.ts';
 import { createGateway, defineTool } from '../../src/index.ts';
 import { SILENT } from '../../src/io/log.ts';
 import { folderWith, pegboard } from '../support/cli.ts';
@@ -17,10 +17,10 @@ import { LIBRARY } from './library-api.ts';
 async function libraryEntries() {
   const inputs = [join(folderWith({ 'library.json': LIBRARY }), 'library.json')];
   const { url: baseUrl } = await startUpstream();
-  const assembly = await assemble({ inputs, baseUrl }, { log: SILENT, lock: 'read', watch: false });
+  const assembly = await openGateway({ inputs, baseUrl }, { log: SILENT, lock: 'read', watch: false });
   onTestFinished(() => assembly.close());
   await assembly.gateway.started();
-  return assembly.gateway.survey('default').entries;
+  return assembly.gateway.snapshotOf('default').entries;
 }
 
 function searchIn(entries) {

@@ -1,6 +1,6 @@
 import { canonicalJson } from '../../io/json.ts';
 import { cancel, type Call } from '../../model/call.ts';
-import type { Entry, Survey } from '../../model/gateway.ts';
+import type { Entry, Snapshot } from '../../model/gateway.ts';
 import { asList, asObject, isObject, type Json } from '../../model/json.ts';
 import { quote } from '../../model/quote.ts';
 import { Refusal, RpcError } from '../../model/rpc-error.ts';
@@ -14,13 +14,15 @@ import { catalogOf, detailOf, overridesOf } from '../views.ts';
 
 const MAX_DETAILS = 100;
 
-const surveyOf = ({ gateway, id }: Context): Survey =>
-  gateway.survey(id) ?? gateway.report.surveys.get(id) ?? refuse(404, `There is no catalog ${quote(id)}.`);
+const snapshotOf = ({ gateway, id }: Context): Snapshot =>
+  gateway.snapshotOf(id) ??
+  gateway.report.snapshots.get(id) ??
+  refuse(404, `There is no catalog ${quote(id)}.`);
 
 function usable(context: Context): Entry[] {
   const proxy = context.gateway.proxies.get(context.id);
-  const survey = surveyOf(context);
-  return proxy ? usableOf(survey, proxy) : [];
+  const snapshot = snapshotOf(context);
+  return proxy ? usableOf(snapshot, proxy) : [];
 }
 
 const entryOf = (context: Context): Entry =>
@@ -28,11 +30,11 @@ const entryOf = (context: Context): Entry =>
   refuse(404, `The proxy serves no tool ${quote(context.name)}.`);
 
 function readCatalog(context: Context): Catalog {
-  const survey = surveyOf(context);
+  const snapshot = snapshotOf(context);
   const diagnostics = context.gateway.report.diagnostics.filter(({ proxy }) => proxy === context.id);
   return catalogOf(
-    flag(context, 'exposed') ? usable(context) : survey.entries,
-    overridesOf(survey),
+    flag(context, 'exposed') ? usable(context) : snapshot.entries,
+    overridesOf(snapshot),
     diagnostics,
   );
 }
@@ -56,8 +58,8 @@ async function tryTool(context: Context): Promise<Trial> {
 }
 
 async function previewCatalog({ gateway, body }: Context): Promise<Preview> {
-  const { survey, sources, diagnostics, ...verdict } = await preview(gateway, body);
-  return { ...verdict, ...catalogOf(survey?.entries ?? [], sources, diagnostics) };
+  const { snapshot, sources, diagnostics, ...verdict } = await preview(gateway, body);
+  return { ...verdict, ...catalogOf(snapshot?.entries ?? [], sources, diagnostics) };
 }
 
 async function previewTools({ gateway, body }: Context): Promise<ToolDetail[]> {
@@ -66,18 +68,18 @@ async function previewTools({ gateway, body }: Context): Promise<ToolDetail[]> {
   const keyOf = (source: Json | undefined, selector: Json | undefined) =>
     canonicalJson([source ?? null, selector ?? null]);
   const keys = new Set(wanted.map(({ source, selector }) => keyOf(source, selector)));
-  const { survey } = await preview(gateway, body);
-  return (survey?.entries ?? [])
+  const { snapshot } = await preview(gateway, body);
+  return (snapshot?.entries ?? [])
     .filter(({ source, selector }) => keys.has(keyOf(source, selector)))
     .map(detailOf);
 }
 
 async function listOperations({ gateway, id }: Context): Promise<object> {
-  const { survey, sources, diagnostics } = await previewWhole(
+  const { snapshot, sources, diagnostics } = await previewWhole(
     gateway,
     find(gateway.report.config, 'api', id).id,
   );
-  const catalog = catalogOf(survey?.entries ?? [], sources, diagnostics);
+  const catalog = catalogOf(snapshot?.entries ?? [], sources, diagnostics);
   return { rows: catalog.rows.map((row) => ({ ...row, source: id })), diagnostics: catalog.diagnostics };
 }
 

@@ -8,7 +8,7 @@ import type { JsonObject } from '../../model/json.ts';
 import { quote } from '../../model/quote.ts';
 import { prepare, type DocumentKind } from '../changes.ts';
 import {
-  builtInIds,
+  readOnlyIds,
   definitionsOf,
   etagOf,
   find,
@@ -35,19 +35,27 @@ function outlineOf(config: Config, kind: DocumentKind, id: string): JsonObject {
   };
 }
 
-function show({ config, surveys }: Report, kind: DocumentKind, id: string, isExpanded: boolean): JsonObject {
-  const isBuiltIn = builtInIds(config, kind).includes(id);
-  const data = isBuiltIn ? outlineOf(config, kind, id) : maskSecrets(find(config, kind, id).data);
+function show(
+  { config, snapshots }: Report,
+  kind: DocumentKind,
+  id: string,
+  isExpanded: boolean,
+): JsonObject {
+  const isReadOnly = readOnlyIds(config, kind).includes(id);
+  const data = isReadOnly ? outlineOf(config, kind, id) : maskSecrets(find(config, kind, id).data);
   // The extension is an error on a remote proxy, whose answer could then not be saved back.
-  const survey = kind === 'proxy' && isExpanded ? surveys.get(id) : undefined;
-  return survey && (isBuiltIn || survey.config.api)
-    ? { ...data, [MCP_SERVER]: { primitives: survey.expand() } }
+  const snapshot = kind === 'proxy' && isExpanded ? snapshots.get(id) : undefined;
+  return snapshot && (isReadOnly || snapshot.config.api)
+    ? { ...data, [MCP_SERVER]: { primitives: snapshot.expand() } }
     : data;
 }
 
 function list(context: Context, kind: DocumentKind): JsonObject[] {
   const { report } = context.gateway;
-  const ids = [...builtInIds(report.config, kind), ...definitionsOf(report.config, kind).map(({ id }) => id)];
+  const ids = [
+    ...readOnlyIds(report.config, kind),
+    ...definitionsOf(report.config, kind).map(({ id }) => id),
+  ];
   return ids.map((id) => show(report, kind, id, flag(context, 'expand')));
 }
 

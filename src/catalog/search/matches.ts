@@ -1,7 +1,7 @@
 import { bestOf, type Chances, raise } from './chances.ts';
 import type { Corpus } from './corpus.ts';
 import type { Profile } from './profile.ts';
-import type { Clause, Request } from './query.ts';
+import type { Clause, Query } from './query.ts';
 import { type Alternatives, topOf } from './text-index.ts';
 import { MATCH } from './weights.ts';
 
@@ -9,14 +9,14 @@ import { MATCH } from './weights.ts';
 const SHORTLIST = 60;
 
 /** One search under way. */
-export interface Search extends Request {
+export interface Search extends Query {
   readonly corpus: Corpus;
   readonly limit: number;
   isVisible(this: void, position: number): boolean;
 }
 
 /** From 0 to 1: how much of what a tool is about the query mentions. */
-export function coverageOf({ topic }: Profile, { terms }: Request): number {
+export function coverageOf({ topic }: Profile, { terms }: Query): number {
   const said = topic.reduce((sum, term) => sum + Math.min(1, 2 * (terms.get(term) ?? 0)), 0);
   return (said + 1) / (topic.length + 1);
 }

@@ -22,7 +22,7 @@ export interface Clause {
 }
 
 /** A query, as far as it can be understood without a model. */
-export interface Request {
+export interface Query {
   readonly clauses: readonly Clause[];
   /** Every term that the query holds or implies, with its weight. */
   readonly terms: Alternatives;
@@ -88,7 +88,7 @@ function personIn(query: string, index: TextIndex, kinds: ReadonlySet<string>): 
   return Math.max(/\bwho(?:m|se)?\b/i.test(query) ? WORD.who : 0, ...signs);
 }
 
-export function readRequest(whole: string, index: TextIndex, kinds: ReadonlySet<string>): Request {
+export function readQuery(whole: string, index: TextIndex, kinds: ReadonlySet<string>): Query {
   const query = whole.slice(0, MAX_CHARACTERS);
   let naming = 0;
   const clauses = splitClauses(query).map((tokens): Clause => {

@@ -2,7 +2,7 @@ import type { Entry } from '../../model/gateway.ts';
 import { bestOf } from './chances.ts';
 import { createCorpus } from './corpus.ts';
 import { findMatches, type Search } from './matches.ts';
-import { readRequest } from './query.ts';
+import { readQuery } from './query.ts';
 import { addLookUps } from './suppliers.ts';
 
 export interface SearchIndex {
@@ -19,7 +19,7 @@ export function createSearchIndex(entries: readonly Entry[]): SearchIndex {
   return {
     search(query, limit, isVisible) {
       const search: Search = {
-        ...readRequest(query, corpus.index, corpus.kinds),
+        ...readQuery(query, corpus.index, corpus.kinds),
         corpus,
         limit,
         isVisible: (position) => isVisible(entries[position]!),

@@ -67,9 +67,10 @@ export const run = (inputs: string[], flags: CheckFlags): Promise<number> =>
       ]);
     }
     const report = fixes.length > 0 ? await gateway.reload(() => false) : gateway.report;
-    const { diagnostics, surveys } = report;
+    const { diagnostics, snapshots } = report;
     // With no lock yet, that every tool is new is no news.
-    const isLocked = ({ proxy }: ProxyDifference) => flags.frozen || surveys.get(proxy)!.lock.tools.size > 0;
+    const isLocked = ({ proxy }: ProxyDifference) =>
+      flags.frozen || snapshots.get(proxy)!.lock.tools.size > 0;
     const differences = differencesIn(report).filter(isLocked);
     const isUnproven = differences.length > 0 || diagnostics.some(({ code }) => code === 'source-down');
     const ok = !diagnostics.some(isError) && !(flags.frozen && isUnproven);

@@ -13,7 +13,7 @@ import { serve } from './serve.ts';
 function greet(gateway: RunningGateway, origin: string): void {
   const { bold, cyan, dim, yellow } = styleFor(process.stderr);
   const endpoint = `${origin}/mcp`;
-  const tools = (gateway.survey('default')?.entries ?? []).map(({ name, source, tool, reason }) => [
+  const tools = (gateway.snapshotOf('default')?.entries ?? []).map(({ name, source, tool, reason }) => [
     `  ${name}`,
     `${source}: ${labelOf(tool)}`,
     reason ? `← the shop already has "${tool.original}"` : '',

@@ -9,7 +9,7 @@ export function run(inputs: string[], flags: Flags & { prune?: boolean }): Promi
   if (flags.frozen) throw new UsageError('`pegboard lock` writes the lock, which --frozen forbids.');
   return withInputs(inputs, flags, {}, async (gateway) => {
     const { report } = gateway;
-    const { config, diagnostics, ready, surveys } = report;
+    const { config, diagnostics, ready, snapshots } = report;
     refuseErrors(report);
     const hint = 'The lock was left as it is. Bring the source up, or remove it from the configuration.';
     const outages = diagnostics
@@ -17,10 +17,12 @@ export function run(inputs: string[], flags: Flags & { prune?: boolean }): Promi
       .map((outage): Diagnostic => ({ ...outage, severity: 'error', hint }));
     if (outages.length > 0) throw new LoadError(outages);
 
-    const differences = differencesIn(report).filter(({ proxy }) => surveys.get(proxy)!.lock.tools.size > 0);
+    const differences = differencesIn(report).filter(
+      ({ proxy }) => snapshots.get(proxy)!.lock.tools.size > 0,
+    );
     await gateway.renewLock(
       flags.prune ? 'prune' : 'renew',
-      (id) => flags.prune === true && flags.proxy === undefined && !surveys.has(id),
+      (id) => flags.prune === true && flags.proxy === undefined && !snapshots.has(id),
     );
     printDifferences(differences);
     const names = ready.reduce((sum, { tools, prompts }) => sum + tools.size + prompts.size, 0);

@@ -1,4 +1,4 @@
-import { assemble } from '../../create-gateway.ts';
+import { openGateway } from '../../create-gateway.ts';
 import type { RunningGateway } from '../../gateway/gateway.ts';
 import { logCalls } from '../../gateway/telemetry/call-log.ts';
 import { createStderrLog } from '../../io/stderr-log.ts';
@@ -54,7 +54,7 @@ export async function serve(
     needsOneProxy: flags.stdio,
   } as const;
   const [assembly, stdio] = await Promise.all([
-    assemble(requestOf(inputs, flags), setup),
+    openGateway(requestOf(inputs, flags), setup),
     flags.stdio ? import('../../server/stdio.ts') : undefined,
   ]);
   const { gateway } = assembly;

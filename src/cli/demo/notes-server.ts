@@ -1,5 +1,5 @@
 // The demo's MCP server, run as a child process. Its `search` collides with the shop's.
-import { assemble } from '../../create-gateway.ts';
+import { openGateway } from '../../create-gateway.ts';
 import { SILENT } from '../../io/log.ts';
 import { serveStdio } from '../../server/stdio.ts';
 import { defineTool, openBuiltinSource } from '../../sources/builtin.ts';
@@ -24,7 +24,7 @@ const builtin = openBuiltinSource([
   }),
 ]);
 
-const assembly = await assemble(
+const assembly = await openGateway(
   { inputs: [], options: {} },
   { log: SILENT, builtin, lock: 'read', watch: false },
 );

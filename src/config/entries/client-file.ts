@@ -10,7 +10,7 @@ import { failed, warning } from '../outcome.ts';
 import { entriesAsWritten } from '../places/key-order.ts';
 import { REMOTE_TRANSPORTS, remoteSource, stdioSource } from '../schema/sources.ts';
 import { skippingSelf } from './self-entry.ts';
-import { type Entry, noKind, type OpenSource, readEntry } from './source-entry.ts';
+import { type EntryPlace, noKind, type OpenSource, readEntry } from './source-entry.ts';
 
 const TRANSPORTS = new Set<string>(['stdio', ...REMOTE_TRANSPORTS]);
 
@@ -40,7 +40,7 @@ const isLocalFault = ({ code }: Diagnostic): boolean =>
   code === 'unset-variable' || code === 'unreadable-file';
 
 /** Reads one server as a client's configuration has it. */
-export function readServer(data: unknown, entry: Entry): OpenSource {
+export function readServer(data: unknown, entry: EntryPlace): OpenSource {
   const written = isObject(data) ? data : {};
   const skipped = (why: string, at = entry.at, hint?: string): Diagnostic =>
     warning('skipped-server', `the server ${quote(entry.id)} is left out: ${why}`, at, hint);
@@ -70,7 +70,7 @@ function workspaceOf(path: string): string {
 }
 
 /** The servers of a client configuration, as they are written. */
-export function serversOf(file: InputFile): (Entry & { written: Json | undefined })[] {
+export function serversOf(file: InputFile): (EntryPlace & { written: Json | undefined })[] {
   const data = asObject(file.data().value);
   const path = serversPath(data) ?? [];
   const servers = path.reduce((parent, key) => asObject(parent[key]), data);

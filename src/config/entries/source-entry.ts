@@ -14,7 +14,7 @@ import { flag, mapOf } from '../schema/values.ts';
 import { validateFilled } from '../variables.ts';
 import { restSourceOf } from './rest-entry.ts';
 
-export interface Entry {
+export interface EntryPlace {
   id: string;
   at: Place;
   /** What relative paths start from. */
@@ -36,7 +36,7 @@ const selectionOf = ({ strict, primitives, include, exclude }: Settings, at: Pla
 
 function stdioOf(
   settings: z.output<typeof stdioSource>,
-  { at, folder }: Entry,
+  { at, folder }: EntryPlace,
   files: Files,
 ): Outcome<StdioUpstream> {
   const { command, args, env, envFile, cwd = '.', timeout = MCP_TIMEOUT } = settings;
@@ -86,7 +86,7 @@ export function noKind(written: JsonObject, at: Place, kinds: readonly string[])
   return error('invalid-setting', `${dotted(at)} needs one of: ${kinds.join(', ')}`, at, hints.find(Boolean));
 }
 
-function check(data: unknown, { at, folder }: Entry): Outcome<Settings> {
+function check(data: unknown, { at, folder }: EntryPlace): Outcome<Settings> {
   const written: JsonObject = isObject(data) ? data : {};
   const [, schema] = [...SCHEMAS].find(([key]) => written[key] !== undefined) ?? [];
   if (validateFilled(flag, written.disabled, at, folder).value) return { diagnostics: [] };
@@ -96,7 +96,7 @@ function check(data: unknown, { at, folder }: Entry): Outcome<Settings> {
 }
 
 /** Reads one entry of `sources` or of a client's servers. */
-export function readEntry(data: unknown, entry: Entry): OpenSource {
+export function readEntry(data: unknown, entry: EntryPlace): OpenSource {
   const { value: settings, diagnostics } = check(data, entry);
   if (!settings) return () => ({ diagnostics });
   const source = { id: entry.id, at: entry.at, selection: selectionOf(settings, entry.at) };

@@ -27,14 +27,14 @@ export const upstreamUrlOf = (data: JsonObject): string | undefined =>
   asText(asObject(asObject(data[GATEWAY]).upstream).url)?.trim();
 
 /** The id of the API that an adapter target names, in either of its forms. */
-export function targetOf(data: JsonObject): string | undefined {
+export function apiIdOf(data: JsonObject): string | undefined {
   const [, marked, plain] =
     /^tyk:\/\/(?:([^/]+)__mcp-server|([^/]+)\/mcp)\/?$/.exec(upstreamUrlOf(data) ?? '') ?? [];
   return marked ?? plain;
 }
 
 function isProxy(data: JsonObject, file: string): boolean {
-  if (targetOf(data) !== undefined || file.endsWith('-mcp.json')) return true;
+  if (apiIdOf(data) !== undefined || file.endsWith('-mcp.json')) return true;
   const maps = Object.entries(asObject(asObject(data[GATEWAY]).middleware));
   if (maps.some(([key, map]) => /^mcp[A-Z]/.test(key) && isObject(map))) return true;
   const operations = operationsOf(data);

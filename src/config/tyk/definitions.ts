@@ -18,7 +18,7 @@ import { error, forProxy, type Outcome, warning } from '../outcome.ts';
 import { type Globals, idle, type Placed, type Proxies } from '../project.ts';
 import { closed, validate } from '../schema/validate.ts';
 import { type Api, readApi } from './api.ts';
-import { classify, targetOf, upstreamUrlOf } from './classify.ts';
+import { classify, apiIdOf, upstreamUrlOf } from './classify.ts';
 import { readPolicy, readStoredKey } from './policy.ts';
 import { readProxy, type TykProxy } from './proxy.ts';
 import { headersOf } from './upstream.ts';
@@ -107,7 +107,7 @@ function apiOf([first, ...others]: readonly Stored[]): Outcome<Api> {
 
 function pair(stored: Stored, apis: Apis, globals: Globals): Outcome<ProxyConfig> {
   const { id, at, data, state } = stored;
-  const target = targetOf(data);
+  const target = apiIdOf(data);
   const holders = target === undefined ? undefined : apis.get(target);
   const { value: proxy, diagnostics } = readProxy(stored.file);
   const { value: api, diagnostics: apiFaults = [] } = holders ? apiOf(holders) : {};
@@ -159,7 +159,7 @@ function pair(stored: Stored, apis: Apis, globals: Globals): Outcome<ProxyConfig
 /** Without an address nobody can tell what a definition is, so its fault names no proxy. It may be half written. */
 function addressFault({ data, at }: Stored): Diagnostic | undefined {
   const address = upstreamUrlOf(data);
-  if (address && (!address.startsWith('tyk://') || targetOf(data) !== undefined)) return undefined;
+  if (address && (!address.startsWith('tyk://') || apiIdOf(data) !== undefined)) return undefined;
   const message = address
     ? 'upstream.url starts with tyk:// but is neither tyk://API-ID/mcp nor tyk://API-ID__mcp-server'
     : `${GATEWAY}.upstream.url is missing`;
@@ -229,7 +229,7 @@ export function readDefinitions(
     return value ?? [];
   });
 
-  const targets = new Set(slices.map(({ data }) => targetOf(data)));
+  const targets = new Set(slices.map(({ data }) => apiIdOf(data)));
   const documents = new Set(
     others.map(({ value }) => value?.upstream.kind === 'rest' && value.upstream.document.data),
   );

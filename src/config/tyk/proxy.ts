@@ -12,7 +12,7 @@ import { primitives } from '../schema/primitives.ts';
 import { closed, validate } from '../schema/validate.ts';
 import { url } from '../schema/values.ts';
 import { type Authentication, authentication, readAuthentication, scopesIn } from './authentication.ts';
-import { operationsOf, targetOf } from './classify.ts';
+import { operationsOf, apiIdOf } from './classify.ts';
 import { middleware, readMiddleware, securitiesOf } from './middleware.ts';
 import { checkOutline, fillReferences } from './references.ts';
 import { only, section, unsupported, validateSettings } from './settings.ts';
@@ -117,7 +117,7 @@ function fromSettings(
 export const readProxy = memoize((file: InputFile): Outcome<TykProxy> => {
   const data = asObject(file.data().value);
   const at = { file: file.path, path: [GATEWAY] };
-  const isRest = targetOf(data) !== undefined;
+  const isRest = apiIdOf(data) !== undefined;
   const filled = fillReferences(file, ['info']);
   const checked = filled.value
     ? validateSettings(isRest ? restSettings : remoteSettings, filled.value, at)

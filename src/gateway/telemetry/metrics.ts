@@ -51,14 +51,14 @@ function callMetrics(sources: readonly SourceTally[]): Metric[] {
 }
 
 function stateMetrics(gateway: Gateway): Metric[] {
-  const surveys = [...gateway.proxies.keys()].flatMap((id) => gateway.survey(id) ?? []);
-  const tools = surveys.map(({ config, entries }) => ({
+  const snapshots = [...gateway.proxies.keys()].flatMap((id) => gateway.snapshotOf(id) ?? []);
+  const tools = snapshots.map(({ config, entries }) => ({
     labels: { proxy: config.id },
     value: entries.filter(({ exposed }) => exposed).length,
   }));
-  const health = surveys.flatMap((survey) =>
-    [...survey.health].map(([source, { state }]) => ({
-      labels: { proxy: survey.config.id, source },
+  const health = snapshots.flatMap((snapshot) =>
+    [...snapshot.health].map(([source, { state }]) => ({
+      labels: { proxy: snapshot.config.id, source },
       value: Number(state === 'up'),
     })),
   );

@@ -13,7 +13,7 @@ import type { Api } from './api.ts';
 import { BadArgument } from './bad-argument.ts';
 import { inputSchemaOf, placesOf } from './input-schema.ts';
 import { readLongIntegers } from './long-integers.ts';
-import { compileRequest, type Draft } from './request.ts';
+import { compileRequest, type UnsignedRequest } from './request.ts';
 import { resultOf, withStructure } from './result.ts';
 import { failureOf, preview, send } from './send.ts';
 
@@ -53,7 +53,7 @@ export function bindTool(
   });
 
   /** The request, or why there is none. */
-  function draftOf(given: JsonObject): Draft | string {
+  function draftOf(given: JsonObject): UnsignedRequest | string {
     const { check, build } = plan();
     if (!build)
       return `The source "${config.id}" has no server to send this to. It needs a baseUrl (--base-url).`;

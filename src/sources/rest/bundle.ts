@@ -6,7 +6,7 @@ import { readText } from '../../io/read-text.ts';
 import { loadError } from '../../model/diagnostic.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
 import { MAX_DEPTH } from '../../model/limits.ts';
-import { survey } from '../../openapi/broken-refs.ts';
+import { brokenRefs } from '../../openapi/broken-refs.ts';
 import { FILES, splitRef } from '../../openapi/refs.ts';
 
 const MAX_FILES = 10_000;
@@ -104,7 +104,7 @@ export async function bundle(
 
   let document = main;
   for (let round = 0; round < MAX_DEPTH; round++) {
-    const named = new Set([...survey(document).values()].flatMap(({ file }) => file ?? []));
+    const named = new Set([...brokenRefs(document).values()].flatMap(({ file }) => file ?? []));
     const wanted = [...named].filter((name) => !failures.has(name));
     for (let at = 0; at < wanted.length; at += READ_AT_ONCE)
       await Promise.all(wanted.slice(at, at + READ_AT_ONCE).map(add));

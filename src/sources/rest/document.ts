@@ -4,7 +4,7 @@ import { type Diagnostic, isBlocking, LoadError, loadError, messageOf } from '..
 import { isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { MAX_DOCUMENT_BYTES } from '../../model/limits.ts';
 import type { RestUpstream } from '../../model/upstream.ts';
-import { survey } from '../../openapi/broken-refs.ts';
+import { brokenRefs } from '../../openapi/broken-refs.ts';
 import { bundle, localReach, type Reach } from './bundle.ts';
 import { fetchDocument, shownUrl } from './fetch-document.ts';
 
@@ -95,7 +95,7 @@ export async function loadDocument(upstream: RestUpstream, credentials: Credenti
     return confined ? { ...warning, severity: 'error', tolerated: true, message } : { ...warning, message };
   });
   if (unread.some(isBlocking)) throw new LoadError(unread);
-  const faults = [...survey(document).values()].filter(
+  const faults = [...brokenRefs(document).values()].filter(
     (fault) => fault.file === undefined || !failures.has(fault.file),
   );
   const hint = 'Inside a schema it admits any value. An operation that cannot do without it is skipped.';

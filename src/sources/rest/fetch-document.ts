@@ -7,7 +7,7 @@ import type { Json } from '../../model/json.ts';
 import { MAX_DOCUMENT_BYTES } from '../../model/limits.ts';
 import type { RestUpstream } from '../../model/upstream.ts';
 import { placedKey } from './keys.ts';
-import { type Draft, sign } from './request.ts';
+import { type UnsignedRequest, sign } from './request.ts';
 
 const MAX_HOPS = 5;
 const MIN_TIMEOUT = 30;
@@ -41,7 +41,7 @@ export async function fetchDocument(
   try {
     const home = upstream.baseUrl === undefined ? undefined : new URL(upstream.baseUrl).origin;
     for (let url = new URL(location), hops = 0; ; hops++) {
-      const draft: Draft = { ...targetOf(url), method: 'GET', headers: HEADERS };
+      const draft: UnsignedRequest = { ...targetOf(url), method: 'GET', headers: HEADERS };
       const signed = url.origin === home ? sign(draft, await credentials.headers(), key ? [key] : []) : draft;
       const { request, status, headers, body, isCut } = await exchange(signed, bounds);
       const next = redirectOf(request, status, headers);

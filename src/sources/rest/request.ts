@@ -14,7 +14,7 @@ import { type Binding, bindSlots, fixedNameOf, fixedWithin, slotsOf } from './sl
 import { addPairs, escapeAll, escapeLiteral, inPath, isDefined, simple, verbatim } from './style.ts';
 
 /** A request as the arguments make it, before any credential. */
-export interface Draft extends HttpRequest {
+export interface UnsignedRequest extends HttpRequest {
   readonly headers: Record<string, string>;
 }
 
@@ -131,7 +131,7 @@ export function compileRequest(
   base: URL,
   keys: readonly Key[],
   names: ReadonlyMap<Slot, string>,
-): (args: JsonObject) => Draft {
+): (args: JsonObject) => UnsignedRequest {
   const { method, template, body } = operation;
   const { origin } = base;
   const parameters = bindSlots(api, operation.parameters, names);
@@ -195,7 +195,7 @@ export function compileRequest(
 }
 
 /** Adds the configured headers and the keys. They win over whatever the arguments have set. */
-export function sign(draft: Draft, configured: OutgoingHeaders, keys: readonly Key[]): HttpRequest {
+export function sign(draft: UnsignedRequest, configured: OutgoingHeaders, keys: readonly Key[]): HttpRequest {
   const headers = { ...draft.headers };
   let { path } = draft;
   for (const name in configured) {

@@ -5,7 +5,7 @@ import { MASK } from '../../model/credentials.ts';
 import { messageOf } from '../../model/diagnostic.ts';
 import type { Api } from './api.ts';
 import type { Key } from './keys.ts';
-import { type Draft, sign } from './request.ts';
+import { type UnsignedRequest, sign } from './request.ts';
 import { escapeAll } from './style.ts';
 
 /** Read past the limit, so that a secret that straddles it is masked whole. */
@@ -14,7 +14,7 @@ const MASKING_MARGIN = 8192;
 /** Sends a request with the source's credentials, and once more if a 401 calls for a new token. No `keys` means no credentials. */
 export async function send(
   api: Api,
-  draft: Draft,
+  draft: UnsignedRequest,
   keys: readonly Key[] | undefined,
   call: Call,
 ): Promise<HttpReply> {
@@ -49,7 +49,11 @@ function print({ method, origin, path, headers, body = '' }: HttpRequest): strin
 }
 
 /** The request as text. Credentials are hidden by their place, since a short one would not be masked by its text. */
-export function preview({ credentials }: Api, draft: Draft, keys: readonly Key[] | undefined): string {
+export function preview(
+  { credentials }: Api,
+  draft: UnsignedRequest,
+  keys: readonly Key[] | undefined,
+): string {
   const hidden = keys?.map((key) => ({ ...key, value: MASK }));
   const request = hidden ? sign(draft, credentials.preview(), hidden) : draft;
   return credentials.mask(print(request).replaceAll(`=${escapeAll(MASK)}`, `=${MASK}`));

@@ -24,7 +24,7 @@ export function toolOf(original, { route, inputs = [], text = '', tags = [] } = 
 export const operation = (route, id?, inputs = []) => toolOf(id, { route, inputs });
 
 /** With no tools, the source is down. A string stands for an MCP tool of that name. */
-export const supplyOf = (id, tools, selection = {}) => ({
+export const sourceOf = (id, tools, selection = {}) => ({
   id,
   tools: tools?.map((tool) => (typeof tool === 'string' ? toolOf(tool) : tool)),
   selection: {
@@ -36,8 +36,8 @@ export const supplyOf = (id, tools, selection = {}) => ({
   },
 });
 
-export function catalogOf(supplies, { records = new Map(), isFrozen = false, ...settings } = {}) {
-  const catalog = buildCatalog(supplies, { ...DEFAULT_SETTINGS, ...settings }, records, isFrozen);
+export function catalogOf(sources, { records = new Map(), isFrozen = false, ...settings } = {}) {
+  const catalog = buildCatalog(sources, { ...DEFAULT_SETTINGS, ...settings }, records, isFrozen);
   const exposed = catalog.entries.filter((entry) => entry.exposed);
   return {
     ...catalog,
