@@ -1,16 +1,13 @@
 import type { RequestListener } from 'node:http';
-import { type ConfigRequest, createLoader, UsageError } from './config/loader.ts';
+import { createLoader } from './config/loader.ts';
+import { type ConfigRequest, UsageError } from './config/request.ts';
 import { type GatewaySetup, RunningGateway } from './gateway/gateway.ts';
 import { narrow, openProxies } from './gateway/scope.ts';
-import { type Call, cancel } from './model/call.ts';
 import type { Changes, Config, ServerConfig } from './model/config.ts';
 import { blocksEverything, LoadError } from './model/diagnostic.ts';
-import type { JsonObject } from './model/json.ts';
 import type { ListenOptions } from './model/listen.ts';
 import { didYouMean } from './model/nearest.ts';
-import type { Proxy } from './model/proxy.ts';
 import { quote } from './model/quote.ts';
-import { errorResult, type Tool, type ToolResult } from './model/tool.ts';
 import type { EndpointOptions } from './server/http/endpoint.ts';
 
 export interface Setup extends Omit<GatewaySetup, 'load'> {
@@ -119,26 +116,3 @@ export async function openGateway(request: ConfigRequest, setup: Setup): Promise
     close: () => (closing ??= Promise.all(closers.map((close) => close())).then(() => gateway.close())),
   };
 }
-
-/** A proxy as its owner uses it from inside the process. */
-export const ownerOf = (proxy: Proxy) => ({
-  listTools: async () => (await proxy.list('tools', proxy.door.owner)) as readonly Tool[],
-  async callTool(
-    name: string,
-    args: JsonObject,
-    { signal }: { signal?: AbortSignal | undefined } = {},
-  ): Promise<ToolResult> {
-    signal?.throwIfAborted();
-    const call: Call = { caller: proxy.door.owner };
-    const abort = () => cancel(call);
-    signal?.addEventListener('abort', abort);
-    try {
-      const result = await proxy.callTool(name, args, call);
-      const isQuestion = result.resultType === 'input_required';
-      return isQuestion ? errorResult('The tool asked for more input, which cannot be given here.') : result;
-    } finally {
-      signal?.removeEventListener('abort', abort);
-      signal?.throwIfAborted();
-    }
-  },
-});

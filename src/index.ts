@@ -1,7 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { GatewayOptions as Settings } from './config/options.ts';
 import { locate } from './config/places/locate.ts';
-import { openGateway, chooseProxy, ownerOf } from './create-gateway.ts';
+import { openGateway, chooseProxy } from './create-gateway.ts';
+import { ownerOf } from './gateway/owner.ts';
 import { logCalls } from './gateway/telemetry/call-log.ts';
 import { parseJson, stringifyJson } from './io/json.ts';
 import { type Log, SILENT } from './io/log.ts';
@@ -65,7 +66,7 @@ export async function createGateway({ tools = [], log, ...options }: GatewayOpti
   const { diagnostics } = await gateway.started();
   if (diagnostics.some(isBlocking)) {
     await assembly.close();
-    throw new LoadError(await locate(diagnostics));
+    throw new LoadError(locate(diagnostics));
   }
   if (log) logCalls(gateway, log);
   const owner = (id?: string) =>

@@ -1,5 +1,5 @@
 import type { ApiSummary } from '../../src/admin/shapes.ts';
-import { MAX_MESSAGE_BYTES } from '../../src/model/limits.ts';
+import { MAX_MESSAGE_BYTES, MiB } from '../../src/model/limits.ts';
 import { api } from '../api.ts';
 import { formatNumber } from '../format.ts';
 import { useAction, useLoad } from '../hooks.ts';
@@ -52,7 +52,7 @@ function DocumentFields({ answers: { document, file, baseUrl }, onChange }: Prop
     if (!chosen) return;
     if (chosen.size > MAX_MESSAGE_BYTES)
       throw new Error(
-        `The file is larger than ${MAX_MESSAGE_BYTES / 2 ** 20} MiB. Put it in the folder served instead.`,
+        `The file is larger than ${MAX_MESSAGE_BYTES / MiB} MiB. Put it in the folder served instead.`,
       );
     onChange({ document: await chosen.text(), file: chosen.name });
   }

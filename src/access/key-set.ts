@@ -1,14 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createLocalJWKSet, errors, type JSONWebKeySet, type JWTVerifyGetKey } from 'jose';
 import { exchange, targetOf, USER_AGENT } from '../io/http.ts';
+import { tryParseJson } from '../io/json.ts';
 import { messageOf } from '../model/diagnostic.ts';
-import { asList, asObject, asText, type Json, type JsonObject } from '../model/json.ts';
+import { asList, asText, isObject, type JsonObject } from '../model/json.ts';
+import { MiB } from '../model/limits.ts';
 import { Refusal } from '../model/rpc-error.ts';
 
 /** Where signing keys are published: at a URL, or wherever an issuer's metadata says. */
 export type KeyPlace = { url: string } | { issuer: string };
 
-const BOUNDS = { timeout: 5, maxBytes: 2 ** 20 };
+const BOUNDS = { timeout: 5, maxBytes: MiB };
 const FRESH_MS = 5 * 60_000;
 /** How long the last keys serve while the issuer is away. */
 const STALE_MS = 60 * 60_000;
@@ -18,12 +20,9 @@ const PAUSE_MS = 1000;
 /** Undefined for anything but 200 and JSON. */
 async function getJson(url: string): Promise<JsonObject | undefined> {
   const headers = { accept: 'application/json, application/jwk-set+json', 'user-agent': USER_AGENT };
-  const { status, body } = await exchange({ ...targetOf(url), method: 'GET', headers }, BOUNDS);
-  try {
-    return status === 200 ? asObject(JSON.parse(body.toString()) as Json) : undefined;
-  } catch {
-    return undefined;
-  }
+  const reply = await exchange({ ...targetOf(url), method: 'GET', headers }, BOUNDS);
+  const value = reply.status === 200 ? tryParseJson(reply.text()) : undefined;
+  return isObject(value) ? value : undefined;
 }
 
 /** RFC 8414 and OpenID Connect Discovery, in the order that MCP gives. */

@@ -1,10 +1,8 @@
 import { unescape } from 'node:querystring';
-import type * as Re2 from 're2js';
-import { lazy, memoize, once } from '../io/lazy.ts';
+import { memoize, once } from '../io/lazy.ts';
+import { compileLinear } from '../io/linear-pattern.ts';
 import type { NameRule } from '../model/access.ts';
 import type { Subject } from '../model/call.ts';
-
-const re2 = lazy<typeof Re2>('re2js');
 
 const SPECIAL = /[\\.+*?()|[\]{}^$]/;
 const CLIMBS = /(?:^|[/\\:=])\.\.(?:$|[/\\?#;])/;
@@ -12,14 +10,7 @@ const CLIMBS = /(?:^|[/\\:=])\.\.(?:$|[/\\?#;])/;
 /** Matches a whole name in linear time. A pattern that does not compile gives `ifBroken`. */
 function matcherOf(pattern: string, ifBroken: boolean): (name: string) => boolean {
   if (!SPECIAL.test(pattern)) return (name) => name === pattern;
-  const compiled = once(() => {
-    const { RE2JS } = re2();
-    try {
-      return RE2JS.compile(pattern, RE2JS.DOTALL);
-    } catch {
-      return undefined;
-    }
-  });
+  const compiled = once(() => compileLinear(pattern, 're2'));
   // A URI such as `report://q?year=2026` is meant as it is written.
   return (name) => name === pattern || (compiled()?.matches(name) ?? ifBroken);
 }

@@ -62,7 +62,7 @@ async function answer(admin: Admin, request: IncomingMessage, response: ServerRe
     }
     if (path !== '/metrics') return admin.secret() ? sendConsoleFile(path, response) : refuse(404, OFF);
     if (!isLocal(request)) authenticate(request, admin.secret());
-    const text = await admin.metrics.text();
+    const text = admin.metrics.text();
     return void response.writeHead(200, { 'content-type': admin.metrics.contentType }).end(text);
   }
   authenticate(request, admin.secret());

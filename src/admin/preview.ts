@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { GATEWAY, MCP_SERVER } from '../config/kind.ts';
 import { primitives as primitivesSchema } from '../config/schema/primitives.ts';
 import { validate } from '../config/schema/validate.ts';
-import { objections } from '../gateway/news.ts';
+import { objections } from '../gateway/objections.ts';
 import { ProxySnapshot } from '../gateway/snapshot.ts';
 import { digest } from '../io/digest.ts';
 import { canonicalJson, stringifyJson } from '../io/json.ts';

@@ -9,7 +9,7 @@ export interface Admin {
   gateway: Gateway;
   log: Log;
   secret(): string | undefined;
-  metrics: { contentType: string; text(): Promise<string> };
+  metrics: { contentType: string; text(): string };
   recentCalls(after: number): RecentCalls;
 }
 

@@ -10,7 +10,7 @@ import { statusOf } from './status.ts';
 
 async function reload({ gateway }: Context): Promise<object> {
   const { diagnostics } = await gateway.reload();
-  if (diagnostics.some(isBlocking)) throw new LoadError(await locate(diagnostics));
+  if (diagnostics.some(isBlocking)) throw new LoadError(locate(diagnostics));
   return { status: 'ok', message: '' };
 }
 
@@ -50,7 +50,7 @@ const ROUTES: readonly Route[] = [
     method: 'GET',
     path: '/admin/diagnostics',
     summary: 'What the last load found, with fixes.',
-    run: async ({ gateway }) => ({ diagnostics: await locate(gateway.report.diagnostics) }),
+    run: ({ gateway }) => ({ diagnostics: locate(gateway.report.diagnostics) }),
   },
   {
     operationId: 'listCalls',

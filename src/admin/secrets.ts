@@ -1,6 +1,6 @@
 import { GATEWAY } from '../config/kind.ts';
 import { upstreamUrlOf } from '../config/tyk/classify.ts';
-import { asObject, asText, isList, isObject, type Json, type JsonObject } from '../model/json.ts';
+import { asObject, asText, isList, isObject, type Json, type JsonObject, mapValues } from '../model/json.ts';
 import { refuse } from './route.ts';
 
 const MASK = '********';
@@ -18,8 +18,7 @@ function mapStrings(value: Json | undefined, path: string, key: string, replace:
   if (typeof value === 'string') return replace(value, path, key);
   const descend = (child: Json | undefined, step: string): Json | undefined =>
     mapStrings(child, `${path}/${step.replaceAll('/', '~1')}`, step, replace);
-  if (isObject(value))
-    return Object.fromEntries(Object.entries(value).map(([name, child]) => [name, descend(child, name)]));
+  if (isObject(value)) return mapValues(value, descend);
   if (!isList(value)) return value;
   const seen = new Map<string, number>();
   return value.map((item) => {

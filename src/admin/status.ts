@@ -59,12 +59,12 @@ function describeProxy(gateway: Gateway, id: string): ProxyStatus {
 }
 
 // Finding a line means parsing its file again, which only an error is worth.
-const diagnosticsOf = memoize(async (report: Report) => {
+const diagnosticsOf = memoize((report: Report) => {
   const shown = foremost(report.diagnostics).slice(0, MAX_DIAGNOSTICS);
-  return [...(await locate(shown.filter(isError))), ...shown.filter((each) => !isError(each))];
+  return [...locate(shown.filter(isError)), ...shown.filter((each) => !isError(each))];
 });
 
-export async function statusOf(gateway: Gateway): Promise<Status> {
+export function statusOf(gateway: Gateway): Status {
   const { report } = gateway;
   const { config } = report;
   const known = [...config.proxies, ...definitionsOf(config, 'proxy'), ...gateway.proxies.values()];
@@ -80,6 +80,6 @@ export async function statusOf(gateway: Gateway): Promise<Status> {
     unusedApis: definitionsOf(config, 'api')
       .filter(({ name }) => name && unused.has(name))
       .map(({ id }) => id),
-    diagnostics: await diagnosticsOf(report),
+    diagnostics: diagnosticsOf(report),
   };
 }

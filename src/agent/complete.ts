@@ -4,8 +4,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { headerOf, type HttpRequest, openStream, targetOf, USER_AGENT } from '../io/http.ts';
 import { stringifyJson } from '../io/json.ts';
 import type { IncomingHeaders } from '../model/call.ts';
+import { MASK } from '../model/credentials.ts';
 import { messageOf } from '../model/diagnostic.ts';
+import { isHttpUrl } from '../model/http.ts';
 import type { JsonObject } from '../model/json.ts';
+import { MiB } from '../model/limits.ts';
 import { complaintIn, readReply, type Reply } from './reply.ts';
 import { type AgentEvent, type Model, ModelError } from './types.ts';
 
@@ -23,7 +26,7 @@ interface Response {
 
 function requestOf(model: Model, messages: readonly JsonObject[], tools: readonly JsonObject[]): HttpRequest {
   const base = model.baseUrl || 'https://api.openai.com/v1';
-  if (!/^https?:\/\//i.test(base) || !URL.canParse(base))
+  if (!isHttpUrl(base) || !URL.canParse(base))
     throw new ModelError(
       "the model's base URL must be an http or https URL, such as http://localhost:11434/v1",
     );
@@ -61,7 +64,7 @@ function send(request: HttpRequest, seconds: number, signal: AbortSignal): Promi
     const transfer = openStream(request, {
       onHead: (status, headers) => resolve({ status, headers, body }),
       onData(chunk) {
-        if ((size += chunk.length) > MAX_REPLY_MIB * 2 ** 20)
+        if ((size += chunk.length) > MAX_REPLY_MIB * MiB)
           fail(`the reply is larger than ${MAX_REPLY_MIB} MiB`);
         else body.write(chunk);
       },
@@ -95,7 +98,7 @@ export async function* complete(
   const request = requestOf(model, messages, tools);
   function failure(what: string, detail: string, status?: number): ModelError {
     const key = model.apiKey?.trim();
-    const safe = (key ? detail.replaceAll(key, '***') : detail).replaceAll(/\s+/g, ' ').trim().slice(0, 500);
+    const safe = (key ? detail.replaceAll(key, MASK) : detail).replaceAll(/\s+/g, ' ').trim().slice(0, 500);
     return new ModelError(`the model at ${request.origin} ${what}${safe && `: ${safe}`}`, status);
   }
 

@@ -1,4 +1,4 @@
-import { isTooDeep, parseJson, stringifyJson } from '../io/json.ts';
+import { stringifyJson, tryParseJson } from '../io/json.ts';
 import { asList, asObject, asText, isObject, type Json, type JsonObject } from '../model/json.ts';
 import type { AgentEvent } from './types.ts';
 
@@ -19,12 +19,8 @@ export interface Reply {
 }
 
 export function parseObject(text: string): JsonObject | undefined {
-  try {
-    const value = parseJson(text);
-    return isObject(value) && !isTooDeep(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = tryParseJson(text);
+  return isObject(value) ? value : undefined;
 }
 
 /** What a server says of a failure. Servers differ in where they put it. */

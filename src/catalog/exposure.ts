@@ -1,4 +1,5 @@
 import type { Diagnostic } from '../model/diagnostic.ts';
+import { USUAL_METHODS } from '../model/http.ts';
 import { didYouMean } from '../model/nearest.ts';
 import { quote } from '../model/quote.ts';
 import type { Filter, Primitive, Selection } from '../model/selection.ts';
@@ -15,7 +16,7 @@ export interface Candidate {
 }
 
 /** An API need not use them all, so a filter on one of these is no slip. */
-const METHODS = ['GET', 'PUT', 'POST', 'DELETE', 'OPTIONS', 'HEAD', 'PATCH', 'TRACE', 'QUERY'];
+const METHODS = [...USUAL_METHODS, 'QUERY'];
 
 const VALUES = {
   names: ({ tool, local, override }) =>

@@ -1,11 +1,12 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { UsageError } from '../config/loader.ts';
+import { UsageError } from '../config/request.ts';
+import { disarm } from '../io/disarm.ts';
 import { LoadError } from '../model/diagnostic.ts';
 import { RpcError } from '../model/rpc-error.ts';
 import { printDiagnostics } from './print-diagnostics.ts';
 import { runProgram } from './program.ts';
-import { disarm, print, styleFor } from './style.ts';
+import { print, styleFor } from './style.ts';
 import { tuneEngine } from './tune-engine.ts';
 
 /** Tells of a user's mistake, and gives the exit code. Anything else is a defect, and keeps its stack trace. */

@@ -1,7 +1,8 @@
 import { constants } from 'node:os';
-import type { ConfigRequest } from '../config/loader.ts';
-import { openGateway, type Assembly, ownerOf, type Setup } from '../create-gateway.ts';
+import type { ConfigRequest } from '../config/request.ts';
+import { openGateway, type Assembly, type Setup } from '../create-gateway.ts';
 import type { RunningGateway } from '../gateway/gateway.ts';
+import { ownerOf } from '../gateway/owner.ts';
 import type { ServedProxy } from '../gateway/served-proxy.ts';
 import { SILENT } from '../io/log.ts';
 import { isBlocking, LoadError } from '../model/diagnostic.ts';

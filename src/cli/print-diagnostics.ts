@@ -1,8 +1,9 @@
 import { isAbsolute, relative } from 'node:path';
+import { disarm } from '../io/disarm.ts';
 import type { Diagnostic, Place } from '../model/diagnostic.ts';
 import { groupBy } from '../model/group-by.ts';
 import { isList, isObject, type Json } from '../model/json.ts';
-import { count, digits, disarm, print, type Style, styleFor } from './style.ts';
+import { count, digits, print, type Style, styleFor } from './style.ts';
 
 /** Up to this many of a kind are shown in full. A larger group gets one in full and a line each for a few more. */
 const IN_FULL = 4;
@@ -87,8 +88,7 @@ export async function printDiagnostics(
     );
     for (const group of groupBy(own, ({ code }) => code).values()) {
       const some = group.slice(0, IN_BRIEF + 1);
-      const located =
-        severity === 'note' ? some : await (await import('../config/places/locate.ts')).locate(some);
+      const located = severity === 'note' ? some : (await import('../config/places/locate.ts')).locate(some);
       const blocks =
         group.length > IN_FULL
           ? [inGroup(located, style, group.length - 1)]

@@ -1,7 +1,8 @@
 import type { Difference } from '../catalog/records.ts';
 import type { Assessment } from '../gateway/stage.ts';
+import { disarm } from '../io/disarm.ts';
 import { groupBy } from '../model/group-by.ts';
-import { columns, digits, disarm, print, styleFor } from './style.ts';
+import { columns, digits, print, styleFor } from './style.ts';
 
 const MAX_HARMLESS = 20;
 

@@ -1,7 +1,5 @@
 import { styleText } from 'node:util';
 
-export { disarm } from '../io/disarm.ts';
-
 type Format = Parameters<typeof styleText>[0];
 
 /** Colours for one stream. They show only on a terminal, and honour NO_COLOR. */

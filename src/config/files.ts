@@ -1,6 +1,6 @@
-import { type BigIntStats, statSync } from 'node:fs';
 import { parseData } from '../io/parse.ts';
 import { readText } from '../io/read-text.ts';
+import { stampOf, statOf } from '../io/stat.ts';
 import type { Dialect } from '../io/yaml.ts';
 import type { Json } from '../model/json.ts';
 import { kindOf } from './kind.ts';
@@ -26,17 +26,6 @@ export interface Files {
 
 /** The coarsest clock of a file system. An edit within one tick of a read may leave the stamp as it was. */
 const TICK_MS = 2000;
-
-function statOf(path: string): BigIntStats | undefined {
-  try {
-    return statSync(path, { bigint: true });
-  } catch {
-    return undefined;
-  }
-}
-
-export const isFolder = (path: string): boolean => statOf(path)?.isDirectory() ?? false;
-export const isFile = (path: string): boolean => statOf(path)?.isFile() ?? false;
 
 /** An API document is someone else's, and settings go on the wire as they are written. */
 function dialectOf(data: Json, path: string): Dialect {
@@ -65,9 +54,7 @@ export function createFileCache(): (overlay: ReadonlyMap<string, string | undefi
     const known = onDisk.get(path);
     const stat = statOf(path);
     // A pipe, as of `<(command)`, can be read only once.
-    const stamp = stat?.isFIFO()
-      ? 'pipe'
-      : stat && `${stat.ino} ${stat.size} ${stat.mtimeNs} ${stat.ctimeNs}`;
+    const stamp = stat?.isFIFO() ? 'pipe' : stat && stampOf(stat);
     if (stamp !== undefined && known?.stamp === stamp) return known.file;
     const isSettled = stat && (stat.isFIFO() || Date.now() - Number(stat.ctimeMs) > TICK_MS);
     const text = attempt(() => readText(path));

@@ -1,9 +1,11 @@
 import { readdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { isFile, isFolder } from '../io/stat.ts';
 import { type Diagnostic, messageOf } from '../model/diagnostic.ts';
+import { isHttpUrl } from '../model/http.ts';
 import { isObject, type JsonObject } from '../model/json.ts';
 import { strayExtensions } from './document.ts';
-import { type Files, type InputFile, isFile, isFolder } from './files.ts';
+import type { Files, InputFile } from './files.ts';
 import { isProjectName, type Kind, kindOf, notAnInput, PROJECT_NAMES } from './kind.ts';
 import { error } from './outcome.ts';
 
@@ -14,8 +16,6 @@ export interface FileInput {
 }
 export type Input = FileInput | { kind: 'url'; url: string };
 
-export const isUrl = (text: string): boolean => /^https?:\/\//i.test(text);
-
 /** What the admin API may keep. */
 export const isDefinition = (input: { kind: Input['kind'] }): input is FileInput =>
   ['definition', 'policy', 'key'].includes(input.kind);
@@ -23,10 +23,11 @@ export const isDefinition = (input: { kind: Input['kind'] }): input is FileInput
 /** The inputs as URLs and absolute paths, each once. With none, the pegboard.yaml of the working directory. */
 export function resolveInputs(inputs: readonly string[]): string[] {
   if (inputs.length === 0) return [resolve(PROJECT_NAMES.find(isFile) ?? PROJECT_NAMES[0]!)];
-  return [...new Set(inputs.map((input) => (isUrl(input) ? input : resolve(input))))];
+  return [...new Set(inputs.map((input) => (isHttpUrl(input) ? input : resolve(input))))];
 }
 
-const isCandidate = (name: string): boolean => /^(?:[^.].*\.(?:jsonc?|ya?ml)|\.mcp\.json)$/i.test(name);
+/** Whether a file of this name is read when its folder is served. */
+export const mayBeInput = (name: string): boolean => /^(?:[^.].*\.(?:jsonc?|ya?ml)|\.mcp\.json)$/i.test(name);
 const MENTIONS_INPUT = /openapi|swagger|x-tyk|x-pegboard|access_rights|mcpServers/;
 
 interface Scope {
@@ -84,7 +85,7 @@ export function gatherInputs(
 
   function namesIn(folder: string): string[] {
     try {
-      return readdirSync(folder).filter((name) => isCandidate(name) && isFile(join(folder, name)));
+      return readdirSync(folder).filter((name) => mayBeInput(name) && isFile(join(folder, name)));
     } catch (thrown) {
       const message = `the folder cannot be read: ${messageOf(thrown)}`;
       diagnostics.push(error('unreadable-file', message, { file: folder }));
@@ -149,7 +150,8 @@ export function gatherInputs(
   }
 
   const inputs = locations.flatMap((location): Input[] => {
-    if (!isUrl(location)) return isFolder(location) ? fromFolder(location) : fromFile(location, fromNamed);
+    if (!isHttpUrl(location))
+      return isFolder(location) ? fromFolder(location) : fromFile(location, fromNamed);
     if (URL.canParse(location)) return [{ kind: 'url', url: location }];
     diagnostics.push(error('unknown-input', 'an input starts like a URL but is not a valid one'));
     return [];

@@ -1,16 +1,15 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { digest } from '../io/digest.ts';
+import { isFolder } from '../io/stat.ts';
 import { stateFolder } from '../io/state-folder.ts';
 import type { Changes, Config } from '../model/config.ts';
 import { blocksEverything, type Diagnostic, isError } from '../model/diagnostic.ts';
 import { quote } from '../model/quote.ts';
 import { assemble } from './assemble.ts';
-import { createFileCache, isFolder } from './files.ts';
+import { createFileCache } from './files.ts';
 import { type FileInput, gatherInputs, type Input, resolveInputs } from './inputs.ts';
 import { error } from './outcome.ts';
 import { applyFlags, type ConfigRequest, UsageError } from './request.ts';
-
-export { type ConfigRequest, UsageError } from './request.ts';
 
 const LOCK = 'pegboard.lock';
 

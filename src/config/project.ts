@@ -4,8 +4,8 @@ import { type Diagnostic, isBlocking, isError, type Place, within } from '../mod
 import { didYouMean } from '../model/nearest.ts';
 import { quote } from '../model/quote.ts';
 import { type CatalogSettings, DEFAULT_SETTINGS } from '../model/selection.ts';
+import { endpointOf } from './addresses.ts';
 import type { ReadSource } from './document.ts';
-import { endpointOf } from './http-values.ts';
 import { error, forProxy, type Outcome, warning } from './outcome.ts';
 
 export type Placed<T> = { value: T; at: Place };

@@ -1,6 +1,7 @@
 import type { ProxyConfig, SourceConfig } from '../model/config.ts';
+import { HEADER_VALUE, HTTP_TOKEN } from '../model/http.ts';
 import type { Upstream } from '../model/upstream.ts';
-import { HEADER_NAME, HEADER_VALUE, urlFault } from './http-values.ts';
+import { urlFault } from './addresses.ts';
 import type { GatewayOptions } from './options.ts';
 
 /** What to load, and the flags of the command line that change it. */
@@ -26,7 +27,7 @@ export class UsageError extends Error {
 export function parseHeader(header: string): [name: string, value: string] {
   const colon = header.indexOf(':');
   const [name, value] = [header.slice(0, Math.max(colon, 0)).trim(), header.slice(colon + 1).trim()];
-  if (!HEADER_NAME.test(name) || !HEADER_VALUE.test(value))
+  if (!HTTP_TOKEN.test(name) || !HEADER_VALUE.test(value))
     throw new UsageError("--header must be written as 'Name: value', on one line");
   return [name.toLowerCase(), value];
 }

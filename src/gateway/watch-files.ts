@@ -1,21 +1,14 @@
-import { type FSWatcher, readdirSync, realpathSync, statSync, watch } from 'node:fs';
+import { type FSWatcher, readdirSync, realpathSync, watch } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { mayBeInput } from '../config/inputs.ts';
+import { orNothing, stampOf, statOf } from '../io/stat.ts';
 
 /** A file is read once it has stood still this long, so that a save in progress is not taken for the whole. */
 const QUIET_MS = 150;
 
-/** For a file that is gone or out of reach, whose fault the next load reports. */
-function orNothing<T>(attempt: () => T): T | undefined {
-  try {
-    return attempt();
-  } catch {
-    return undefined;
-  }
-}
-
-function stampOf(file: string): string {
-  const stats = orNothing(() => statSync(file, { bigint: true }));
-  return stats ? `${stats.ino} ${stats.size} ${stats.ctimeNs}` : '';
+function stampAt(file: string): string {
+  const stat = statOf(file);
+  return stat ? stampOf(stat) : '';
 }
 
 const differing = (a: Map<string, string>, b: Map<string, string>): string[] =>
@@ -42,12 +35,12 @@ export class FileWatcher {
     this.#folder = folder;
     const added = files.filter((file) => !known.has(file));
     if (isFirst) this.#loaded = this.#stamps();
-    else for (const file of added) this.#loaded.set(file, stampOf(file));
+    else for (const file of added) this.#loaded.set(file, stampAt(file));
 
     const targets = files.flatMap((file) => orNothing(() => realpathSync.native(file)) ?? []);
     const folders = new Set([...files, ...targets].map((file) => dirname(file)).concat(folder ?? []));
     // Keyed by inode, so that a folder which was replaced is watched anew.
-    const wanted = new Map([...folders].map((path) => [`${orNothing(() => statSync(path).ino)}`, path]));
+    const wanted = new Map([...folders].map((path) => [`${statOf(path)?.ino}`, path]));
     for (const [key, watcher] of this.#watchers)
       if (!wanted.has(key) && this.#watchers.delete(key)) watcher.close();
     for (const [key, path] of wanted) {
@@ -63,10 +56,8 @@ export class FileWatcher {
   #stamps(): Map<string, string> {
     const folder = this.#folder;
     const names = (folder !== undefined && orNothing(() => readdirSync(folder))) || [];
-    const inputs = names
-      .filter((name) => /^[^.].*\.(?:json|ya?ml)$/i.test(name))
-      .map((name) => join(folder!, name));
-    return new Map([...new Set([...this.#files, ...inputs])].map((file) => [file, stampOf(file)]));
+    const inputs = names.filter(mayBeInput).map((name) => join(folder!, name));
+    return new Map([...new Set([...this.#files, ...inputs])].map((file) => [file, stampAt(file)]));
   }
 
   #notice(): void {

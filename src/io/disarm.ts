@@ -4,3 +4,6 @@ export const disarm = (text: string): string =>
     /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
+
+/** The same for text of several lines, which keeps its line breaks and tabs. */
+export const disarmLines = (text: string): string => text.replaceAll(/(?:[^\t\r\n]|\r(?!\n))+/g, disarm);

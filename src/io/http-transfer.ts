@@ -2,6 +2,7 @@ import type { Transform } from 'node:stream';
 import type * as Zlib from 'node:zlib';
 import type * as Undici from 'undici';
 import type { IncomingHeaders } from '../model/call.ts';
+import { isIdempotent } from '../model/http.ts';
 import { codeOf, type HttpError, toHttpError } from './http-error.ts';
 import { lazy, once } from './lazy.ts';
 
@@ -44,7 +45,6 @@ const dispatcher = once((): ((request: HttpRequest, transfer: Transfer) => void)
   return (request, transfer) => proxied.dispatch({ ...request, headers: { ...request.headers } }, transfer);
 });
 
-const IDEMPOTENT = new Set(['GET', 'HEAD', 'OPTIONS', 'TRACE', 'QUERY', 'PUT', 'DELETE']);
 const LOST = new Set(['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE']);
 
 const DECODERS = new Map<string, (firstByte: number) => Transform>([
@@ -115,7 +115,7 @@ export class Transfer implements Undici.Dispatcher.DispatchHandler {
   #shouldRetry(error: Error): boolean {
     if (this.#isOver || this.#isRetry || this.#isAnswered || !LOST.has(codeOf(error))) return false;
     const wasFresh = (error as Partial<Undici.errors.SocketError>).socket?.bytesRead === 0;
-    return !this.mayHaveArrived || (IDEMPOTENT.has(this.#request.method) && !wasFresh);
+    return !this.mayHaveArrived || (isIdempotent(this.#request.method) && !wasFresh);
   }
 
   onRequestStart(controller: Controller): void {

@@ -8,6 +8,7 @@ import { VERSION } from './version.ts';
 export { HttpError, type HttpReply, type HttpRequest, type ReplyListener };
 
 export const USER_AGENT = `pegboard/${VERSION}`;
+export const ACCEPT_ENCODING = 'gzip, deflate, br';
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 

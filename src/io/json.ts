@@ -114,6 +114,16 @@ function holds(value: Json | undefined, seeksBigint: boolean, room: number): boo
 /** Whether a value nests deeper than the limit, past which walking it could exhaust the stack. */
 export const isTooDeep = (value: Json | undefined, room = MAX_DEPTH): boolean => holds(value, false, room);
 
+/** The value of a text from elsewhere, or nothing if that is not JSON or nests too deep. */
+export function tryParseJson(text: string): Json | undefined {
+  try {
+    const value = parseJson(text);
+    return isTooDeep(value) ? undefined : value;
+  } catch {
+    return undefined;
+  }
+}
+
 /** For a value that is not too deep. */
 export const hasBigint = (value: Json | undefined): boolean => holds(value, true, -1);
 

@@ -20,7 +20,7 @@ export const jsonLine: LineFormat = (level, message, fields) => {
   return rest.length > 2 ? `${head},${rest.slice(1)}\n` : `${head}}\n`;
 };
 
-const quote = (text: string): string => disarm(/^[^\s"=]+$/.test(text) ? text : JSON.stringify(text));
+const asWord = (text: string): string => disarm(/^[^\s"=]+$/.test(text) ? text : JSON.stringify(text));
 
 const COLORS: Record<Level, number> = { info: 36, warn: 33, error: 31 };
 const DIM = 2;
@@ -34,7 +34,7 @@ export function readableLines(hasColor: boolean): LineFormat {
     const text = message.split(/\r?\n/).map(disarm).join('\n    ');
     const pairs = Object.entries(fields)
       .filter(([, value]) => value !== undefined)
-      .map(([key, value]) => ` ${paint(DIM, `${quote(key)}=`)}${quote(String(value))}`);
+      .map(([key, value]) => ` ${paint(DIM, `${asWord(key)}=`)}${asWord(String(value))}`);
     return `${time} ${paint(COLORS[level], level.padEnd(5))} ${text}${pairs.join('')}\n`;
   };
 }

@@ -49,8 +49,10 @@ function hasManyBrackets(text: string): boolean {
   return false;
 }
 
+export const looksLikeJson = (text: string): boolean => /^\s*(?:[{[]|\/[/*])/.test(text);
+
 function parseAny(text: string, file: string, dialectOf: DialectOf): Json {
-  if (!/^\s*(?:[{[]|\/[/*])/.test(text)) return parseYaml(text, file, dialectOf);
+  if (!looksLikeJson(text)) return parseYaml(text, file, dialectOf);
   if (hasManyBrackets(text) && opensTooMany(text)) throw tooDeep(file);
   try {
     return parseJson(text);

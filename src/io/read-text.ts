@@ -1,10 +1,10 @@
 import { readFileSync, statSync } from 'node:fs';
 import { LoadError, loadError, messageOf } from '../model/diagnostic.ts';
-import { MAX_DOCUMENT_BYTES } from '../model/limits.ts';
-import { isMissing } from './write-atomically.ts';
+import { MAX_DOCUMENT_BYTES, MiB } from '../model/limits.ts';
+import { isMissing } from './stat.ts';
 
 export const tooLarge = (file: string): LoadError =>
-  loadError('too-large', `the file is larger than ${MAX_DOCUMENT_BYTES / 2 ** 20} MiB`, { at: { file } });
+  loadError('too-large', `the file is larger than ${MAX_DOCUMENT_BYTES / MiB} MiB`, { at: { file } });
 
 /** UTF-8 with or without a byte-order mark. */
 export function decodeText(bytes: Uint8Array, file: string): string {

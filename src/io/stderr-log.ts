@@ -1,4 +1,5 @@
 import type { Writable } from 'node:stream';
+import { MiB } from '../model/limits.ts';
 import { once } from './lazy.ts';
 import { jsonLine, readableLines, type Level, type LineFormat } from './log-lines.ts';
 import type { Fields, Log } from './log.ts';
@@ -6,7 +7,7 @@ import type { Fields, Log } from './log.ts';
 const BATCH_MS = 25;
 const BATCH_LENGTH = 32_768;
 /** What a reader may fall behind by. Past it lines are dropped, since a call must never wait for the log. */
-const MAX_BACKLOG = 4 * 2 ** 20;
+const MAX_BACKLOG = 4 * MiB;
 const MAX_TEXT_LENGTH = 8192;
 
 const cut = (text: string): string =>

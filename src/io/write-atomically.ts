@@ -2,8 +2,7 @@ import type { Stats } from 'node:fs';
 import { open, readdir, readlink, realpath, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { clearIfAbandoned, isClaim, newClaim } from './claim.ts';
-
-export const isMissing = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === 'ENOENT';
+import { isMissing } from './stat.ts';
 
 const ignore = (): undefined => undefined;
 

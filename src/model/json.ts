@@ -12,3 +12,8 @@ export const asObject = (value: Json | undefined): JsonObject => (isObject(value
 export const asList = (value: Json | undefined): readonly Json[] => (isList(value) ? value : []);
 export const asText = (value: Json | undefined): string | undefined =>
   typeof value === 'string' ? value : undefined;
+
+export const mapValues = (
+  object: JsonObject,
+  change: (value: Json | undefined, key: string) => Json | undefined,
+): JsonObject => Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));

@@ -1,4 +1,4 @@
-const MiB = 2 ** 20;
+export const MiB = 2 ** 20;
 
 /** One MCP message or admin request, on every transport and in both directions. */
 export const MAX_MESSAGE_BYTES = 16 * MiB;

@@ -1,5 +1,5 @@
 import type { Json } from './json.ts';
-import { MAX_MESSAGE_BYTES } from './limits.ts';
+import { MAX_MESSAGE_BYTES, MiB } from './limits.ts';
 
 export const PARSE_ERROR = -32700;
 export const INVALID_REQUEST = -32600;
@@ -39,4 +39,4 @@ export class Refusal extends RpcError {
 }
 
 export const messageTooLarge = (): Refusal =>
-  new Refusal(413, `The message is larger than ${MAX_MESSAGE_BYTES / 2 ** 20} MiB.`);
+  new Refusal(413, `The message is larger than ${MAX_MESSAGE_BYTES / MiB} MiB.`);

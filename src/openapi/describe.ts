@@ -1,9 +1,9 @@
+import { isIdempotent, isSafe } from '../model/http.ts';
 import { asText } from '../model/json.ts';
 import type { Hints } from '../model/tool.ts';
 import type { Operation } from './model.ts';
 
 const MAX_DESCRIPTION = 1024;
-const READ_ONLY = new Set(['GET', 'HEAD', 'OPTIONS', 'TRACE', 'QUERY']);
 
 /** Cuts at the end of a sentence or a paragraph, or failing that, of a word. */
 export function shorten(text: string, limit = MAX_DESCRIPTION): string {
@@ -22,11 +22,11 @@ export function descriptionOf({ raw, method, path }: Operation): string {
 }
 
 export function hintsOf({ raw, method }: Operation): Hints {
-  const isReadOnly = READ_ONLY.has(method);
+  const isReadOnly = isSafe(method);
   const hints: Hints = {
     readOnlyHint: isReadOnly,
     destructiveHint: !isReadOnly,
-    idempotentHint: isReadOnly || method === 'PUT' || method === 'DELETE',
+    idempotentHint: isIdempotent(method),
     openWorldHint: !isReadOnly,
   };
   const title = asText(raw.summary)?.trim();

@@ -1,12 +1,12 @@
 import { memoize } from '../io/lazy.ts';
+import { HTTP_TOKEN, USUAL_METHODS } from '../model/http.ts';
 import { asList, asObject, asText, isObject, type Json, type JsonObject } from '../model/json.ts';
 import { readBody } from './body.ts';
 import type { Operation } from './model.ts';
-import { declaredParameters, type Drop, HTTP_TOKEN, readParameters } from './parameters.ts';
+import { declaredParameters, type Drop, readParameters } from './parameters.ts';
 import { follow, objectAt, Unreadable } from './refs.ts';
 
-const METHODS = ['get', 'put', 'post', 'delete', 'options', 'head', 'patch', 'trace'];
-const rankOf = (key: string): number => METHODS.indexOf(key.toLowerCase());
+const rankOf = (key: string): number => USUAL_METHODS.indexOf(key.toUpperCase());
 
 /** An operation or a whole path that could not be understood, or a parameter that cannot be sent. */
 export interface Skipped {

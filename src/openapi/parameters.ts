@@ -1,3 +1,4 @@
+import { HTTP_TOKEN } from '../model/http.ts';
 import { asObject, asText, isList, isObject, type Json, type JsonObject } from '../model/json.ts';
 import { essenceOf, FORM } from './media.ts';
 import type { Encoding, Operation, Parameter } from './model.ts';
@@ -7,7 +8,6 @@ import { flatten, noteOf } from './schema/flatten.ts';
 // OpenAPI says to ignore the first three. The others belong to the connection.
 const RESERVED_HEADERS =
   /^(?:accept|content-type|authorization|host|content-length|accept-encoding|connection|keep-alive|transfer-encoding|te|trailer|upgrade|expect|proxy-authorization|proxy-connection)$/i;
-export const HTTP_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 export const PLACEHOLDER = /\{([^{}]*)\}/g;
 
 const DELIMITED = new Map([

@@ -1,4 +1,4 @@
-import { memoize } from '../io/lazy.ts';
+import { cached, memoize } from '../io/lazy.ts';
 import { asObject, isObject, type Json, type JsonObject } from '../model/json.ts';
 import { MAX_DEPTH } from '../model/limits.ts';
 
@@ -20,13 +20,8 @@ export class Unreadable extends Error {
 export function perDocument<K, V>(
   make: (document: JsonObject, key: K) => V,
 ): (document: JsonObject, key: K) => V {
-  const cacheOf = memoize<JsonObject, Map<K, V>>(() => new Map());
-  return (document, key) => {
-    const cache = cacheOf(document);
-    let value = cache.get(key);
-    if (value === undefined) cache.set(key, (value = make(document, key)));
-    return value;
-  };
+  const readerOf = memoize((document: JsonObject) => cached((key: K) => make(document, key)));
+  return (document, key) => readerOf(document)(key);
 }
 
 export const refOf = (value: Json | undefined): string | undefined =>

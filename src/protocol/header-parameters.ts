@@ -1,4 +1,5 @@
 import { memoize } from '../io/lazy.ts';
+import { HTTP_TOKEN } from '../model/http.ts';
 import { isList, isObject, type Json, type JsonObject } from '../model/json.ts';
 import { DATA_KEYWORDS, SCHEMA_MAPS } from './schema-walk.ts';
 
@@ -15,7 +16,6 @@ export interface HeaderParameters {
   readonly fault?: string;
 }
 
-const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 const TYPES = new Set<Json | undefined>(['string', 'integer', 'boolean']);
 
 const isPrimitive = (type: Json | undefined): boolean =>
@@ -27,7 +27,7 @@ export const headerParameters = memoize((inputSchema: JsonObject): HeaderParamet
   let fault: string | undefined;
 
   function take({ 'x-mcp-header': name, type }: JsonObject, path: readonly string[] | undefined): void {
-    const header = typeof name === 'string' && TOKEN.test(name) && `mcp-param-${name.toLowerCase()}`;
+    const header = typeof name === 'string' && HTTP_TOKEN.test(name) && `mcp-param-${name.toLowerCase()}`;
     if (!header) fault ??= 'an x-mcp-header is not a valid header name';
     else if (!path?.length) fault ??= `x-mcp-header "${name}" is not reached through "properties" alone`;
     else if (!isPrimitive(type)) fault ??= `x-mcp-header "${name}" is not on a string, integer or boolean`;

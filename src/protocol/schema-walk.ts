@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, type JsonObject } from '../model/json.ts';
+import { isList, isObject, type Json, mapValues } from '../model/json.ts';
 
 /** JSON Schema keywords whose values are data, however much they look like schemas. */
 export const DATA_KEYWORDS = new Set(['const', 'enum', 'default', 'examples', 'example']);
@@ -12,9 +12,6 @@ export const SCHEMA_MAPS = new Set([
   '$defs',
   'definitions',
 ]);
-
-const mapValues = (object: JsonObject, change: (value: Json | undefined, key: string) => Json | undefined) =>
-  Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
 
 /** Rewrites a schema's references to itself. Under an `$id` they are right as they are. */
 export function moveReferences(

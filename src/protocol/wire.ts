@@ -1,4 +1,5 @@
 import type { Writable } from 'node:stream';
+import { MiB } from '../model/limits.ts';
 
 /** Bytes, one to a character. A long string costs the garbage collector much less than a Buffer of its size. */
 export interface Octets {
@@ -19,7 +20,7 @@ export const sizeOf = (parts: readonly Part[]): number =>
 const lengthOf = (part: Part): number => (isOctets(part) ? part.octets : part).length;
 
 /** A longer message may have to wait for a slow reader, and so is moved off the heap. */
-const MAX_ON_HEAP = 2 ** 20;
+const MAX_ON_HEAP = MiB;
 
 export function writeParts(output: Writable, parts: readonly Part[]): void {
   const isLong = parts.reduce((sum, part) => sum + lengthOf(part), 0) > MAX_ON_HEAP;

@@ -1,4 +1,4 @@
-const MiB = 2 ** 20;
+import { MiB } from '../model/limits.ts';
 
 // What one process holds for its clients. docs/protocol.md says what happens at each limit.
 

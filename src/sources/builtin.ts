@@ -8,8 +8,6 @@ import { errorResult, textResult, type ToolResult } from '../model/tool.ts';
 import { toSourceTool } from './mcp/tool.ts';
 import { createValidator } from './validate/check.ts';
 
-export type { BuiltinTool, ToolContext } from '../model/builtin.ts';
-
 const DEFAULT_SECONDS = 60;
 const MAX_SECONDS = 86_400;
 const MAX_ISSUES = 10;

@@ -1,7 +1,7 @@
 import { mkdir, readdir, rm, rmdir, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { CLAIM_LEASE_MS, clearIfAbandoned, isClaim, newClaim } from '../io/claim.ts';
-import { isMissing } from '../io/write-atomically.ts';
+import { isMissing } from '../io/stat.ts';
 import { contend } from './turns.ts';
 
 /**

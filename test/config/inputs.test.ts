@@ -2,8 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { createLoader, UsageError } from '../../src/config/loader.ts';
+import { createLoader } from '../../src/config/loader.ts';
 import { locate } from '../../src/config/places/locate.ts';
+import { UsageError } from '../../src/config/request.ts';
 import { folderWith, writeFiles } from '../support/cli.ts';
 import { api, errorsOf, idsOf, load, loadClean, proxy, SHOP, wordsOf } from './load.ts';
 
@@ -293,6 +294,6 @@ test.each([
 ])('locate finds the line of a path, or of the nearest above it: %s', async (name, text, lines) => {
   const file = join(folderWith({ [name]: text }), name);
   const places = [['a'], ['a', 1], ['a', 1, 'b'], ['a', 1, 'gone', 0]].map((path) => ({ file, path }));
-  const located = await locate([...places, { file: 'options', path: ['a'] }].map((at) => ({ at })));
+  const located = locate([...places, { file: 'options', path: ['a'] }].map((at) => ({ at })));
   expect(located.map(({ at }) => at.line)).toEqual([...lines, undefined]);
 });

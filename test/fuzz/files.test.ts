@@ -41,7 +41,7 @@ async function reportOn(request, lock = new Map()) {
   const proxies = config.proxies.map((proxy) => ({ ...proxy, sources: proxy.sources.filter(isAtHand) }));
   const stage = await openStage({ ...config, proxies }, new SourcePool(SILENT, () => {}), undefined);
   const report = assess(stage, { lock, lockFaults: [], isFrozen: false, earlier: undefined, served() {} });
-  for (const { code, message } of await locate(report.diagnostics)) {
+  for (const { code, message } of locate(report.diagnostics)) {
     assert.ok(CODES.includes(code));
     checkWords(message);
   }

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { GATEWAY, MCP_SERVER } from '../../config/kind.ts';
-import { objections } from '../../gateway/news.ts';
+import { objections } from '../../gateway/objections.ts';
 import type { Config } from '../../model/config.ts';
 import { LoadError } from '../../model/diagnostic.ts';
 import type { Report } from '../../model/gateway.ts';

@@ -1,6 +1,5 @@
-import { once } from '../../io/lazy.ts';
+import { cached, once } from '../../io/lazy.ts';
 import type { Entry } from '../../model/gateway.ts';
-import { cached } from './cached.ts';
 import { kindsIn, withoutParameters } from './needs.ts';
 import { descriptionOf, type Profile, profileOf, SEARCHES, summaryOf } from './profile.ts';
 import { createTextIndex, type Field, type TextIndex } from './text-index.ts';

@@ -1,4 +1,5 @@
-import { cached } from './cached.ts';
+import { cached } from '../../io/lazy.ts';
+import { groupBy } from '../../model/group-by.ts';
 import { termsOf } from './words.ts';
 
 /** The terms that may stand for one word of a query, each with its weight. A document scores by its best. */
@@ -75,11 +76,7 @@ export function createTextIndex<Document>(
     cached((): Postings => ({ documents: [], frequencies: [] }), index),
   );
 
-  const families = new Map<string, string[]>();
-  for (const term of index.keys()) {
-    const root = term.slice(0, ROOT_LENGTH);
-    if (!families.get(root)?.push(term)) families.set(root, [term]);
-  }
+  const families = groupBy(index.keys(), (term) => term.slice(0, ROOT_LENGTH));
 
   return {
     has: (term) => index.has(term),

@@ -2,12 +2,13 @@ import { createInterface } from 'node:readline/promises';
 import { textOfResult } from '../../agent/messages.ts';
 import { runAgent } from '../../agent/run-agent.ts';
 import { type AgentEvent, type Model, ModelError, type ProposedCall } from '../../agent/types.ts';
-import { UsageError } from '../../config/loader.ts';
+import { UsageError } from '../../config/request.ts';
 import { innerCall } from '../../gateway/search-tools.ts';
 import type { ServedProxy } from '../../gateway/served-proxy.ts';
+import { disarm, disarmLines } from '../../io/disarm.ts';
 import { stringifyJson } from '../../io/json.ts';
 import { type Flags, withGateway } from '../open.ts';
-import { count, disarm, print, styleFor } from '../style.ts';
+import { count, print, styleFor } from '../style.ts';
 
 const MAX_SHOWN = 200;
 const ENDINGS = {
@@ -40,9 +41,6 @@ function brief(text: string): string {
   return line.length > MAX_SHOWN ? `${line.slice(0, MAX_SHOWN)}…` : line;
 }
 
-/** Text of several lines, which must not be able to steer the terminal. */
-const harmless = (text: string): string => text.replaceAll(/[^\n\t]+/g, disarm);
-
 /** In search mode, what counts is the tool that `call_tool` would call. */
 function isReadOnly({ name, arguments: args, tool }: ProposedCall, proxy: ServedProxy): boolean {
   const inner = proxy.snapshot?.config.settings.search && name === 'call_tool' ? innerCall(args) : undefined;
@@ -72,12 +70,12 @@ function createPrinter(): (event: AgentEvent) => void {
   return (event) => {
     if (event.type === 'text') {
       said += event.text;
-      if (stdout.isTTY) stdout.write(harmless(event.text));
+      if (stdout.isTTY) stdout.write(disarmLines(event.text));
       return;
     }
     if (said && stdout.isTTY) stdout.write('\n');
     else if (said && event.type === 'answer') print(stdout, [said]);
-    else if (said) print(stderr, [harmless(said)]);
+    else if (said) print(stderr, [disarmLines(said)]);
     said = '';
     print(stderr, [lineOf(event)]);
   };

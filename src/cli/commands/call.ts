@@ -1,6 +1,7 @@
-import { UsageError } from '../../config/loader.ts';
+import { UsageError } from '../../config/request.ts';
 import { routeFor } from '../../gateway/call-tool.ts';
 import type { ServedProxy } from '../../gateway/served-proxy.ts';
+import { disarmLines } from '../../io/disarm.ts';
 import { isTooDeep, parseJson, stringifyJson } from '../../io/json.ts';
 import { messageOf } from '../../model/diagnostic.ts';
 import { asObject, asText, isObject, type JsonObject } from '../../model/json.ts';
@@ -9,7 +10,7 @@ import { quote } from '../../model/quote.ts';
 import { INVALID_PARAMS, RpcError } from '../../model/rpc-error.ts';
 import type { Content, ToolResult } from '../../model/tool.ts';
 import { type Flags, withGateway } from '../open.ts';
-import { count, disarm, print } from '../style.ts';
+import { count, print } from '../style.ts';
 
 function parseArguments(text: string): JsonObject {
   try {
@@ -63,7 +64,7 @@ export function run(
       : [stringifyJson(result.structuredContent ?? result)];
     const text = flags.json ? stringifyJson(result, 2) : blocks.join('\n');
     // A pipe gets the reply untouched. A terminal must not be steered by it.
-    print(process.stdout, [process.stdout.isTTY ? text.replaceAll(/[^\t\r\n]+/g, disarm) : text]);
+    print(process.stdout, [process.stdout.isTTY ? disarmLines(text) : text]);
     return result.isError ? 1 : 0;
   });
 }

@@ -1,10 +1,11 @@
 import { locate } from '../../config/places/locate.ts';
 import type { Assessment } from '../../gateway/stage.ts';
+import { disarm } from '../../io/disarm.ts';
 import { type Diagnostic, isError } from '../../model/diagnostic.ts';
 import { type Flags, withInputs } from '../open.ts';
 import { distinct, printDiagnostics, repairsIn, shortPath } from '../print-diagnostics.ts';
 import { differencesIn, printDifferences, type ProxyDifference } from '../print-differences.ts';
-import { columns, count, disarm, print, styleFor } from '../style.ts';
+import { columns, count, print, styleFor } from '../style.ts';
 
 type CheckFlags = Flags & { json?: boolean; fix?: boolean };
 
@@ -75,9 +76,7 @@ export const run = (inputs: string[], flags: CheckFlags): Promise<number> =>
     const isUnproven = differences.length > 0 || diagnostics.some(({ code }) => code === 'source-down');
     const ok = !diagnostics.some(isError) && !(flags.frozen && isUnproven);
     if (flags.json)
-      print(process.stdout, [
-        JSON.stringify({ ok, diagnostics: await locate(diagnostics), differences }, null, 2),
-      ]);
+      print(process.stdout, [JSON.stringify({ ok, diagnostics: locate(diagnostics), differences }, null, 2)]);
     else {
       printRepairs(diagnostics);
       printDifferences(differences);

@@ -1,5 +1,5 @@
 import { makeKey } from '../../access/keys.ts';
-import { UsageError } from '../../config/loader.ts';
+import { UsageError } from '../../config/request.ts';
 
 const UNITS = new Map(Object.entries({ m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 }));
 

@@ -1,9 +1,10 @@
-import { UsageError } from '../../config/loader.ts';
+import { UsageError } from '../../config/request.ts';
+import { disarm } from '../../io/disarm.ts';
 import { type Diagnostic, LoadError } from '../../model/diagnostic.ts';
 import { type Flags, refuseErrors, withInputs } from '../open.ts';
 import { shortPath } from '../print-diagnostics.ts';
 import { differencesIn, printDifferences } from '../print-differences.ts';
-import { count, disarm, print, styleFor } from '../style.ts';
+import { count, print, styleFor } from '../style.ts';
 
 export function run(inputs: string[], flags: Flags & { prune?: boolean }): Promise<number> {
   if (flags.frozen) throw new UsageError('`pegboard lock` writes the lock, which --frozen forbids.');

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
-import { createLoader, UsageError } from '../../config/loader.ts';
+import { createLoader } from '../../config/loader.ts';
+import { UsageError } from '../../config/request.ts';
 import { isBlocking, LoadError, messageOf } from '../../model/diagnostic.ts';
 import type { RemoteUpstream } from '../../model/upstream.ts';
 import { takesLogin } from '../../sources/credentials/login-tokens.ts';

@@ -1,12 +1,13 @@
 import { openGateway } from '../../create-gateway.ts';
 import type { RunningGateway } from '../../gateway/gateway.ts';
 import { logCalls } from '../../gateway/telemetry/call-log.ts';
+import { disarm } from '../../io/disarm.ts';
 import { createStderrLog } from '../../io/stderr-log.ts';
 import { messageOf } from '../../model/diagnostic.ts';
 import type { ListenOptions } from '../../model/listen.ts';
 import { type Flags, onlyProxy, refuseErrors, requestOf } from '../open.ts';
 import { printRemarks } from '../print-diagnostics.ts';
-import { columns, count, disarm, print, styleFor } from '../style.ts';
+import { columns, count, print, styleFor } from '../style.ts';
 
 type ServeFlags = Flags & ListenOptions & { stdio?: boolean };
 

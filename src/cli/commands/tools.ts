@@ -2,12 +2,13 @@ import { labelOf } from '../../catalog/spelling.ts';
 import { estimateTokens } from '../../catalog/tokens.ts';
 import { routeFor } from '../../gateway/call-tool.ts';
 import type { ServedProxy } from '../../gateway/served-proxy.ts';
+import { disarm } from '../../io/disarm.ts';
 import { stringifyJson } from '../../io/json.ts';
 import type { Entry } from '../../model/gateway.ts';
 import type { Hints } from '../../model/tool.ts';
 import { type Flags, refuseErrors, withGateway, withInputs } from '../open.ts';
 import { printRemarks } from '../print-diagnostics.ts';
-import { columns, count, digits, disarm, print, styleFor } from '../style.ts';
+import { columns, count, digits, print, styleFor } from '../style.ts';
 
 /** MCP's defaults: a tool that says nothing may destroy. */
 function effectOf({ readOnlyHint, destructiveHint = true, idempotentHint }: Hints): string {

@@ -4,12 +4,12 @@ import { isTooDeep } from '../../io/json.ts';
 import { memoize } from '../../io/lazy.ts';
 import type { SourceConfig } from '../../model/config.ts';
 import { type Place, within } from '../../model/diagnostic.ts';
+import { isHttpUrl } from '../../model/http.ts';
 import { isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { MAX_DEPTH } from '../../model/limits.ts';
 import { REST_DEFAULTS, type RestUpstream } from '../../model/upstream.ts';
 import { restUpstream, strayExtensions } from '../document.ts';
 import type { Files, InputFile } from '../files.ts';
-import { isUrl } from '../inputs.ts';
 import { GATEWAY, isDocument, notAnInput } from '../kind.ts';
 import { dotted, error, failed, type Outcome } from '../outcome.ts';
 import type { restSource } from '../schema/sources.ts';
@@ -57,7 +57,7 @@ function apiOf(
 ): Outcome<Api> {
   if (typeof openapi !== 'string')
     return readDocument(standIn(openapi as JsonObject, resolve(folder, encodeURIComponent(id))));
-  if (!isUrl(openapi)) {
+  if (!isHttpUrl(openapi)) {
     const { value, diagnostics } = readDocument(files.read(resolve(folder, openapi)));
     const hint = `It is named by ${dotted(at)}, relative to ${folder}.`;
     return {

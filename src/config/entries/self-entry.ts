@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { orNothing } from '../../io/stat.ts';
 import { quote } from '../../model/quote.ts';
 import type { StdioUpstream } from '../../model/upstream.ts';
 import { isProjectName } from '../kind.ts';
@@ -8,13 +9,7 @@ import type { OpenSource } from './source-entry.ts';
 
 const LAUNCHER = /pegboard|[\\/]cli[\\/]main\.js$/i;
 
-function real(path: string): string {
-  try {
-    return realpathSync(path);
-  } catch {
-    return path;
-  }
-}
+const real = (path: string): string => orNothing(() => realpathSync(path)) ?? path;
 
 function servesFile({ command, args, cwd = '.' }: StdioUpstream, file: string): boolean {
   // A shell takes the whole command as one argument.

@@ -1,6 +1,6 @@
 import { type Node as JsonNode, type ParseError, parseTree } from 'jsonc-parser';
 import { isMap, isNode, isScalar, isSeq, parseDocument } from 'yaml';
-import { looksLikeJson } from '../places/positions.ts';
+import { looksLikeJson } from '../../io/parse.ts';
 
 /** Where a value lies in a JSON or YAML text. An alias counts as a scalar: it is replaced, never followed. */
 export interface Span {

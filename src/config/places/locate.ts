@@ -1,7 +1,7 @@
 import { readText } from '../../io/read-text.ts';
+import { isFile } from '../../io/stat.ts';
 import type { Diagnostic, Place } from '../../model/diagnostic.ts';
 import { groupBy } from '../../model/group-by.ts';
-import { isFile } from '../files.ts';
 import { attempt } from '../outcome.ts';
 import { positionsOf } from './positions.ts';
 
@@ -19,7 +19,7 @@ function linesOf(text: string, places: readonly Place[]): [Place, number][] {
 }
 
 /** Fills in `at.line`, reading each file once. A place in no file on disk stays as it is. */
-export async function locate(diagnostics: readonly Diagnostic[]): Promise<Diagnostic[]> {
+export function locate(diagnostics: readonly Diagnostic[]): Diagnostic[] {
   const places = diagnostics.flatMap(({ at }) => (at?.path?.length && at.line === undefined ? [at] : []));
   const lines = new Map(
     [...groupBy(places, ({ file }) => file)].flatMap(([file, inFile]) => {

@@ -1,6 +1,7 @@
 import type * as Yaml from 'js-yaml';
 import type * as Jsonc from 'jsonc-parser';
 import { lazy } from '../../io/lazy.ts';
+import { looksLikeJson } from '../../io/parse.ts';
 import { eventsOf } from '../../io/yaml.ts';
 
 const jsonc = lazy<typeof Jsonc>('jsonc-parser');
@@ -94,8 +95,6 @@ function findInYaml(text: string, root: Wanted): void {
     else value(event.valueStart);
   }
 }
-
-export const looksLikeJson = (text: string): boolean => /^\s*(?:[{[]|\/[/*])/.test(text);
 
 /** Where each path starts in a JSON or YAML text. A path that is not there gives the nearest place above it. */
 export function positionsOf(text: string, paths: readonly Path[]): number[] {

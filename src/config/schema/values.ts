@@ -1,20 +1,14 @@
-import type * as Re2 from 're2js';
 import * as z from 'zod';
-import { lazy } from '../../io/lazy.ts';
-import { HEADER_NAME, HEADER_VALUE, urlFault } from '../http-values.ts';
-
-const re2 = lazy<typeof Re2>('re2js');
-
-/** Text for which `faultOf` finds nothing to say. */
-const textWithout = (faultOf: (text: string) => string | undefined) =>
-  z.string().superRefine((text, context) => {
-    const message = faultOf(text);
-    if (message) context.addIssue({ code: 'custom', message });
-  });
+import { compileLinear } from '../../io/linear-pattern.ts';
+import { HEADER_VALUE, HTTP_TOKEN } from '../../model/http.ts';
+import { urlFault } from '../addresses.ts';
 
 export const name = z.string().min(1);
 export const names = z.array(name);
-export const url = textWithout(urlFault);
+export const url = z.string().superRefine((text, context) => {
+  const message = urlFault(text);
+  if (message) context.addIssue({ code: 'custom', message });
+});
 
 // A variable is always text, so numbers and flags may be written as text.
 const numeric = (schema: z.ZodNumber) =>
@@ -37,21 +31,19 @@ export const scalar = z
   .transform(String)
   .refine((text) => !text.includes('\0'), 'must not hold a NUL character');
 
-export const headerName = z.string().regex(HEADER_NAME, 'is not a legal header name').toLowerCase();
+export const headerName = z.string().regex(HTTP_TOKEN, 'is not a legal header name').toLowerCase();
 /** Trimmed, since a secret that was read from a file often ends in a line break. */
 export const headerValue = z.string().trim().regex(HEADER_VALUE, 'must be one line of Latin-1 text');
 
 /** An origin, whatever path was written after it. */
 export const origin = url.transform((text) => new URL(text).origin);
 
-export const pattern = textWithout((text) => {
-  try {
-    if (/[^\w/:-]/.test(text)) re2().RE2JS.compile(text);
-    return undefined;
-  } catch {
-    return 'is not a regular expression in RE2 syntax; for "any text" write .*';
-  }
-});
+export const pattern = z
+  .string()
+  .refine(
+    (text) => /^[\w/:-]*$/.test(text) || compileLinear(text, 're2'),
+    'is not a regular expression in RE2 syntax; for "any text" write .*',
+  );
 
 export const mapOf = <T>(record: Readonly<Record<string, T>> | null | undefined): Map<string, T> =>
   new Map(Object.entries(record ?? {}));

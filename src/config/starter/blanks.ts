@@ -1,5 +1,5 @@
 import { isSecretName } from '../../model/credentials.ts';
-import { asText, type Json, type JsonObject } from '../../model/json.ts';
+import { asText, type Json, type JsonObject, mapValues } from '../../model/json.ts';
 import { fromEnvironment } from '../variables.ts';
 
 /** Puts variables in the place of one source's secrets. A secret is known by the name that it is given under. */
@@ -57,12 +57,7 @@ export function blanksFor(source: string, made: Set<string>): Blanks {
     inUrl,
     inArgs: (args) => args.map(inArg),
     inValues: (values) =>
-      Object.fromEntries(
-        Object.entries(values).map(([name, value]) => [
-          name,
-          typeof value === 'string' ? hide(name, value) : value,
-        ]),
-      ),
+      mapValues(values, (value, name) => (typeof value === 'string' ? hide(name, value) : value)),
     inVariables: (text) =>
       text
         .replaceAll(/\$\{input:([\w.-]+)\}/g, (_, name: string) => blank(name))

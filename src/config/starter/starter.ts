@@ -1,9 +1,9 @@
 import { relative, resolve, sep } from 'node:path';
 import { stringify } from 'yaml';
 import { isSecretName } from '../../model/credentials.ts';
+import { isHttpUrl } from '../../model/http.ts';
 import { asList, asObject, type Json, type JsonObject } from '../../model/json.ts';
 import { ownKeys } from '../entries/client-file.ts';
-import { isUrl } from '../inputs.ts';
 import { claimId } from '../project.ts';
 import { type ConfigRequest, parseHeader } from '../request.ts';
 import { mapTexts } from '../variables.ts';
@@ -88,7 +88,7 @@ function apiLines(
     : 'needed for calls: the document names no server';
   return [
     ...lines({
-      openapi: isUrl(location) ? blanks.inUrl(location) : pathFrom(folder, location),
+      openapi: isHttpUrl(location) ? blanks.inUrl(location) : pathFrom(folder, location),
       baseUrl: baseUrl && blanks.inUrl(baseUrl),
       auth: Object.keys(headers).some(isSecretName) ? undefined : authOf(credentials, blanks),
       headers: unlessEmpty(blanks.inValues(headers)),

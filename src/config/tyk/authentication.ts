@@ -3,7 +3,7 @@ import type { Access, JwtAuth } from '../../model/access.ts';
 import { type Diagnostic, type Place, within } from '../../model/diagnostic.ts';
 import { asList, asObject, asText, type Json, type JsonObject } from '../../model/json.ts';
 import type { OAuthClient } from '../../model/upstream.ts';
-import { urlFault } from '../http-values.ts';
+import { urlFault } from '../addresses.ts';
 import type { Outcome } from '../outcome.ts';
 import { headerName, name, url } from '../schema/values.ts';
 import { isOn, only, section, texts, toggle, unsupported, validateSettings } from './settings.ts';

@@ -1,25 +1,16 @@
 import type { Definition } from '../../model/config.ts';
+import { USUAL_METHODS } from '../../model/http.ts';
 import { asObject, asText, isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { stemOf } from '../document.ts';
 import { GATEWAY, kindOf, STORED_KEY } from '../kind.ts';
 
-const METHODS = new Set([
-  'get',
-  'put',
-  'post',
-  'delete',
-  'options',
-  'head',
-  'patch',
-  'trace',
-  'query',
-  'additionalOperations',
-]);
+/** The keys of a Path Item that hold operations, in capitals. */
+const HOLDERS = new Set([...USUAL_METHODS, 'QUERY', 'ADDITIONALOPERATIONS', '$REF']);
 
 export const operationsOf = (data: JsonObject): { path: string; method: string; operation: JsonObject }[] =>
   Object.entries(asObject(data.paths)).flatMap(([path, item]) =>
     Object.entries(asObject(item))
-      .filter(([key]) => key === '$ref' || METHODS.has(key.toLowerCase()) || METHODS.has(key))
+      .filter(([key]) => HOLDERS.has(key.toUpperCase()))
       .map(([method, operation]) => ({ path, method, operation: asObject(operation) })),
   );
 

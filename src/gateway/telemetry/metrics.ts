@@ -88,12 +88,11 @@ function processMetrics(): Metric[] {
 }
 
 /** Counts calls from now on, so make it before the gateway serves. */
-export function createMetrics(gateway: Gateway): { contentType: string; text(): Promise<string> } {
+export function createMetrics(gateway: Gateway): { contentType: string; text(): string } {
   const { sources, count } = createTally();
   gateway.onCall(count);
   return {
     contentType: CONTENT_TYPE,
-    text: async () =>
-      [...callMetrics(sources), ...stateMetrics(gateway), ...processMetrics()].map(expose).join(''),
+    text: () => [...callMetrics(sources), ...stateMetrics(gateway), ...processMetrics()].map(expose).join(''),
   };
 }

@@ -10,6 +10,8 @@ import {
   validateAuthorizationResponseIssuer,
 } from '@modelcontextprotocol/client';
 import { exchange, headerOf, targetOf, USER_AGENT } from '../../io/http.ts';
+import { isLoopback } from '../../io/loopback.ts';
+import { MiB } from '../../model/limits.ts';
 import type { RemoteUpstream } from '../../model/upstream.ts';
 import { listenForCallback } from './callback.ts';
 import { loginPath, updateLogin } from './login-file.ts';
@@ -26,7 +28,7 @@ export interface SignIn {
   show(page: URL): void;
 }
 
-const BOUNDS = { timeout: 15, maxBytes: 2 ** 20 };
+const BOUNDS = { timeout: 15, maxBytes: MiB };
 
 /** Gives the SDK the one HTTP client, with its proxies, deadline and size cap. */
 async function fetchFn(url: string | URL, init?: RequestInit): Promise<Response> {
@@ -57,11 +59,7 @@ async function challengeOf({
 
 /** A page is handed to the desktop to open, and a password is typed into it. */
 function checkPage(page: URL): URL {
-  if (
-    page.protocol === 'https:' ||
-    (page.protocol === 'http:' && /^(?:localhost|127\.0\.0\.1|\[::1\])$/.test(page.hostname))
-  )
-    return page;
+  if (page.protocol === 'https:' || (page.protocol === 'http:' && isLoopback(page.hostname))) return page;
   throw new Error('the page to sign in at is not served over HTTPS');
 }
 

@@ -1,6 +1,8 @@
 import { exchange, targetOf, USER_AGENT } from '../../io/http.ts';
+import { tryParseJson } from '../../io/json.ts';
 import { messageOf } from '../../model/diagnostic.ts';
-import { asObject, asText, type Json, type JsonObject } from '../../model/json.ts';
+import { asObject, asText, type JsonObject } from '../../model/json.ts';
+import { MiB } from '../../model/limits.ts';
 import type { OAuthClient } from '../../model/upstream.ts';
 import { basicOf } from './secrets.ts';
 
@@ -18,7 +20,7 @@ export type TokenClient = Pick<OAuthClient, 'tokenUrl' | 'clientId' | 'authMetho
 };
 export type Form = Readonly<Record<string, string | undefined>>;
 
-const BOUNDS = { timeout: 10, maxBytes: 2 ** 20 };
+const BOUNDS = { timeout: 10, maxBytes: MiB };
 const DEFAULT_LIFE_SECONDS = 3600;
 const MAX_EARLY_MS = 60_000;
 
@@ -45,14 +47,6 @@ export function tokenOf(reply: JsonObject): Token {
   };
 }
 
-function parseReply(body: Buffer): JsonObject {
-  try {
-    return asObject(JSON.parse(body.toString()) as Json);
-  } catch {
-    return {};
-  }
-}
-
 async function post(
   client: TokenClient,
   isBasic: boolean,
@@ -75,7 +69,7 @@ async function post(
   );
   try {
     const answer = await exchange({ ...targetOf(tokenUrl), method: 'POST', headers, body }, BOUNDS);
-    return { status: answer.status, reply: parseReply(answer.body) };
+    return { status: answer.status, reply: asObject(tryParseJson(answer.text())) };
   } catch (error) {
     throw new Error(`the token endpoint did not answer: ${messageOf(error)}`);
   }

@@ -27,7 +27,7 @@ import { guessId, readMessages } from './incoming.ts';
 import type { Link, Peer } from './links/link.ts';
 import { answerQuestion, paramsOf, relayLog, relayProgress, SHARED_CAPABILITIES } from './relay.ts';
 import { type Outgoing, type Pending, Requests } from './requests.ts';
-import type { Task } from './retry.ts';
+import type { Task } from './task.ts';
 
 /** Seconds. A short timeout is meant for calls, and should not keep a server from starting. */
 const LEAST_OWN_TIMEOUT = 30;

@@ -1,6 +1,6 @@
 import { HttpError } from '../../io/http-error.ts';
 import { messageOf } from '../../model/diagnostic.ts';
-import { MAX_MESSAGE_BYTES } from '../../model/limits.ts';
+import { MAX_MESSAGE_BYTES, MiB } from '../../model/limits.ts';
 import { RpcError } from '../../model/rpc-error.ts';
 
 /**
@@ -27,7 +27,7 @@ export class Failure extends Error {
 export const cancelled = (): Failure => new Failure('cancelled', 'the call was cancelled');
 
 export const tooLarge = (): Failure =>
-  new Failure('unusable', `its answer is larger than ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
+  new Failure('unusable', `its answer is larger than ${MAX_MESSAGE_BYTES / MiB} MiB`);
 
 export function toFailure(error: unknown): Failure {
   if (error instanceof Failure) return error;

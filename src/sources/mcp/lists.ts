@@ -1,7 +1,7 @@
 import { digest } from '../../io/digest.ts';
 import { stringifyJson } from '../../io/json.ts';
 import { isList, type Json } from '../../model/json.ts';
-import { MAX_DOCUMENT_BYTES } from '../../model/limits.ts';
+import { MAX_DOCUMENT_BYTES, MiB } from '../../model/limits.ts';
 import type { ListKind } from '../../model/proxy.ts';
 import { METHOD_NOT_FOUND, RpcError } from '../../model/rpc-error.ts';
 import type { Connection } from './connection.ts';
@@ -53,7 +53,7 @@ async function readPages(connection: Connection, kind: ListKind): Promise<List> 
     if ((size += text.length) > MAX_DOCUMENT_BYTES || cursors.size > MAX_PAGES) {
       throw new Failure(
         'unusable',
-        `its ${method} goes past ${MAX_PAGES} pages or ${MAX_DOCUMENT_BYTES / 2 ** 20} MiB`,
+        `its ${method} goes past ${MAX_PAGES} pages or ${MAX_DOCUMENT_BYTES / MiB} MiB`,
       );
     }
     isPrivate ||= cacheScope === 'private';

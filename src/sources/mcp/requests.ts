@@ -2,7 +2,7 @@ import type { Call } from '../../model/call.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { Codec } from '../../protocol/codec.ts';
 import { Failure } from './failure.ts';
-import { stop, type Task } from './retry.ts';
+import { stop, type Task } from './task.ts';
 
 /** Neither progress nor questions keep a call open for longer, unless its own timeout is. */
 const LONGEST_CALL_MS = 3_600_000;

@@ -1,7 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MAX_TIMER_MS } from '../../model/limits.ts';
-
-/** A timer that is set for longer fires at once. */
+import type { Task } from './task.ts';
 
 const FIRST_MS = 250;
 const LONGEST_MS = 30_000;
@@ -22,27 +20,6 @@ export function createBackoff(): (heldMs: number) => number {
     // The jitter keeps many gateways from coming back at the same moment.
     return wait * (0.75 + Math.random() / 4);
   };
-}
-
-/** Work that can be called off. Whoever does the work sets `abort`, and looks at `isOver` after every wait. */
-export interface Task {
-  isOver: boolean;
-  abort: (() => void) | undefined;
-}
-
-export const createTask = (): Task => ({ isOver: false, abort: undefined });
-
-/** Waits as a step of a task, so stopping the task ends the wait. */
-export function rest(task: Task, ms: number): Promise<void> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, Math.min(ms, MAX_TIMER_MS));
-    task.abort = () => resolve(clearTimeout(timer));
-  });
-}
-
-export function stop(task: Task): void {
-  task.isOver = true;
-  task.abort?.();
 }
 
 /**

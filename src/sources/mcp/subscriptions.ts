@@ -3,7 +3,8 @@ import { INTERNAL_ERROR, RpcError } from '../../model/rpc-error.ts';
 import { foreignMeta } from '../../protocol/meta.ts';
 import type { Connection } from './connection.ts';
 import { Failure } from './failure.ts';
-import { createTask, keepOpen, stop, type Task } from './retry.ts';
+import { keepOpen } from './retry.ts';
+import { createTask, stop, type Task } from './task.ts';
 
 const MAX_URIS = 1000;
 

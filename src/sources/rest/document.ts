@@ -1,8 +1,9 @@
 import { isDocument, notAnInput } from '../../config/kind.ts';
 import type { Credentials } from '../../model/credentials.ts';
 import { type Diagnostic, isBlocking, LoadError, loadError, messageOf } from '../../model/diagnostic.ts';
+import { isHttpUrl } from '../../model/http.ts';
 import { isObject, type Json, type JsonObject } from '../../model/json.ts';
-import { MAX_DOCUMENT_BYTES } from '../../model/limits.ts';
+import { MAX_DOCUMENT_BYTES, MiB } from '../../model/limits.ts';
 import type { RestUpstream } from '../../model/upstream.ts';
 import { brokenRefs } from '../../openapi/broken-refs.ts';
 import { bundle, localReach, type Reach } from './bundle.ts';
@@ -33,7 +34,7 @@ function remoteReach(root: URL, upstream: RestUpstream, credentials: Credentials
       if (url.origin !== root.origin)
         throw new Error('a document from a URL may refer to its own origin only');
       if (total > MAX_DOCUMENT_BYTES)
-        throw new Error(`the files before it exceed ${MAX_DOCUMENT_BYTES / 2 ** 20} MiB`);
+        throw new Error(`the files before it exceed ${MAX_DOCUMENT_BYTES / MiB} MiB`);
       const { data, bytes } = await fetchDocument(url.href, upstream, credentials, root.origin);
       total += bytes;
       return data;
@@ -69,7 +70,7 @@ function asApiDocument(data: Json, file: string): JsonObject {
 /** A source's document, fetched if need be, with every file that it refers to. Rejects with a LoadError. */
 export async function loadDocument(upstream: RestUpstream, credentials: Credentials): Promise<Loaded> {
   const { location, data, confined } = upstream.document;
-  const isRemote = /^https?:\/\//i.test(location);
+  const isRemote = isHttpUrl(location);
   const file = isRemote ? shownUrl(location) : location;
   const dependsOn = data ? [] : [location];
   const main = data

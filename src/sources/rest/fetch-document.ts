@@ -1,20 +1,19 @@
-import { exchange, redirectOf, targetOf, USER_AGENT } from '../../io/http.ts';
+import { ACCEPT_ENCODING, exchange, redirectOf, targetOf, USER_AGENT } from '../../io/http.ts';
 import { parseDocument } from '../../io/parse.ts';
 import { decodeText, tooLarge } from '../../io/read-text.ts';
 import type { Credentials } from '../../model/credentials.ts';
 import { LoadError, loadError, messageOf } from '../../model/diagnostic.ts';
 import type { Json } from '../../model/json.ts';
-import { MAX_DOCUMENT_BYTES } from '../../model/limits.ts';
+import { MAX_DOCUMENT_BYTES, MAX_REDIRECTS } from '../../model/limits.ts';
 import type { RestUpstream } from '../../model/upstream.ts';
 import { placedKey } from './keys.ts';
 import { type UnsignedRequest, sign } from './request.ts';
 
-const MAX_HOPS = 5;
 const MIN_TIMEOUT = 30;
 const HEADERS = {
   'user-agent': USER_AGENT,
   accept: 'application/json, application/yaml, */*;q=0.8',
-  'accept-encoding': 'gzip, deflate, br',
+  'accept-encoding': ACCEPT_ENCODING,
 };
 
 /** A URL without the parts that may hold a secret. */
@@ -47,7 +46,7 @@ export async function fetchDocument(
       const next = redirectOf(request, status, headers);
       if (
         next &&
-        hops < MAX_HOPS &&
+        hops < MAX_REDIRECTS &&
         /^https?:$/.test(next.protocol) &&
         next.origin === (within ?? next.origin)
       ) {

@@ -1,4 +1,5 @@
 import { type Code, type Diagnostic, loadError, within } from '../../model/diagnostic.ts';
+import { groupBy } from '../../model/group-by.ts';
 import { didYouMean } from '../../model/nearest.ts';
 import { innerFields } from '../../openapi/body.ts';
 import type { Operation } from '../../openapi/model.ts';
@@ -39,18 +40,16 @@ function counted([first, ...others]: readonly Operation[]): string {
   return `${first!.method} ${first!.path}${others.length > 0 ? more : ''}`;
 }
 
-function groupBy(
+/** The operations under each key that any of them has. */
+function underEach(
   operations: readonly Operation[],
   keysOf: (operation: Operation) => readonly string[],
 ): [string, Operation[]][] {
-  const groups = new Map<string, Operation[]>();
-  for (const operation of operations) {
-    for (const key of keysOf(operation)) {
-      if (!groups.has(key)) groups.set(key, []);
-      groups.get(key)!.push(operation);
-    }
-  }
-  return [...groups];
+  const pairs = operations.flatMap((operation) => keysOf(operation).map((key) => ({ key, operation })));
+  return [...groupBy(pairs, ({ key }) => key)].map(([key, own]) => [
+    key,
+    own.map(({ operation }) => operation),
+  ]);
 }
 
 function strayFixed({ document, upstream, config }: Api, operations: readonly Operation[]): Diagnostic[] {
@@ -98,7 +97,7 @@ function missingBase(api: Api, operations: readonly Operation[]): Diagnostic[] {
 
 function foreignOrigins(api: Api, operations: readonly Operation[]): Diagnostic[] {
   if (!api.hasCredentials) return [];
-  const groups = groupBy(operations, (operation) => {
+  const groups = underEach(operations, (operation) => {
     const base = api.baseOf(operation);
     return base && !base.isTrusted ? [base.url.origin] : [];
   });
@@ -109,7 +108,7 @@ function foreignOrigins(api: Api, operations: readonly Operation[]): Diagnostic[
 }
 
 function missingCredentials(api: Api, operations: readonly Operation[]): Diagnostic[] {
-  return groupBy(operations, (operation) => api.keyring.lacking(operation)).map(([schemeName, group]) => {
+  return underEach(operations, (operation) => api.keyring.lacking(operation)).map(([schemeName, group]) => {
     const { kind, in: location, name, prefix } = schemesOf(api.document).get(schemeName)!;
     const flag = location === 'header' ? `, or pass --header "${name}: ${prefix ? `${prefix} ` : ''}…"` : '';
     const message = `nothing supplies the credential "${schemeName}" for ${counted(group)}`;

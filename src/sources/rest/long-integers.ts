@@ -1,5 +1,13 @@
 import { integerOf } from '../../io/json.ts';
-import { asList, asObject, isList, isObject, type Json, type JsonObject } from '../../model/json.ts';
+import {
+  asList,
+  asObject,
+  isList,
+  isObject,
+  type Json,
+  type JsonObject,
+  mapValues,
+} from '../../model/json.ts';
 import { ownValue } from '../../openapi/refs.ts';
 
 const DIGITS = /^-?\d{1,20}$/;
@@ -32,9 +40,7 @@ export function readLongIntegers(root: JsonObject, args: JsonObject): JsonObject
     if (!isObject(value)) return value;
     const schemasOf = (key: string): JsonObject[] =>
       expand(schemas.map((schema) => ownValue(schema.properties, key) ?? schema.additionalProperties));
-    return Object.fromEntries(
-      Object.entries(value).map(([key, member]) => [key, read(member, schemasOf(key))]),
-    );
+    return mapValues(value, (member, key) => read(member, schemasOf(key)));
   }
 
   return asObject(read(args, [root]));

@@ -1,9 +1,10 @@
-import { type HttpRequest, USER_AGENT } from '../../io/http.ts';
+import { ACCEPT_ENCODING, type HttpRequest, USER_AGENT } from '../../io/http.ts';
 import type { OutgoingHeaders } from '../../model/credentials.ts';
+import { HTTP_TOKEN } from '../../model/http.ts';
 import { isList, isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { quote } from '../../model/quote.ts';
 import type { Body, Operation, Parameter, Slot } from '../../openapi/model.ts';
-import { HTTP_TOKEN, PLACEHOLDER } from '../../openapi/parameters.ts';
+import { PLACEHOLDER } from '../../openapi/parameters.ts';
 import { ownValue } from '../../openapi/refs.ts';
 import { acceptOf } from '../../openapi/responses.ts';
 import type { Api } from './api.ts';
@@ -144,7 +145,7 @@ export function compileRequest(
   const usual = {
     'user-agent': USER_AGENT,
     accept: acceptOf(api.document, operation),
-    'accept-encoding': 'gzip, deflate, br',
+    'accept-encoding': ACCEPT_ENCODING,
   };
   // The keys of an object argument become names, and must not repeat one that the caller may not set.
   const guard = guardOf(

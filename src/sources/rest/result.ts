@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import type * as Http from 'node:http';
 import { headerOf, type HttpReply } from '../../io/http.ts';
-import { isTooDeep, parseJson } from '../../io/json.ts';
+import { tryParseJson } from '../../io/json.ts';
 import { lazy } from '../../io/lazy.ts';
-import { isObject, type Json, type JsonObject } from '../../model/json.ts';
+import { isObject, type JsonObject } from '../../model/json.ts';
 import type { Content, ToolResult } from '../../model/tool.ts';
 import { BYTES, essenceOf, isBytesType, isTextType } from '../../openapi/media.ts';
 import { keepSpelling } from '../../protocol/long-result.ts';
@@ -113,15 +113,6 @@ export function resultOf(reply: HttpReply, reading: Reading): ToolResult {
   return isError ? { content, isError, _meta: meta } : { content, _meta: meta };
 }
 
-function parsed(text: string): Json | undefined {
-  try {
-    const value = parseJson(text);
-    return isTooDeep(value) ? undefined : value;
-  } catch {
-    return undefined;
-  }
-}
-
 /** Adds `structuredContent`. Clients throw at a result that lacks it or strays from the schema, unless it is an error. */
 export function withStructure(
   result: ToolResult,
@@ -132,7 +123,7 @@ export function withStructure(
   if (result.isError) return result;
   if (status >= 300) return { ...result, isError: true };
   const json = size === 0 && !isWrapped ? '{}' : (result.content![0]!.text ?? '');
-  const value = parsed(json);
+  const value = tryParseJson(json);
   const structuredContent = isWrapped && value !== undefined ? { result: value } : value;
   const problems = isObject(structuredContent)
     ? check(structuredContent)

@@ -1,6 +1,6 @@
 import { parseJson } from '../../io/json.ts';
 import { memoize } from '../../io/lazy.ts';
-import { isList, isObject, type Json, type JsonObject } from '../../model/json.ts';
+import { isList, isObject, type Json, type JsonObject, mapValues } from '../../model/json.ts';
 import type { RestUpstream } from '../../model/upstream.ts';
 import { innerFields } from '../../openapi/body.ts';
 import type { Operation, Slot } from '../../openapi/model.ts';
@@ -87,9 +87,7 @@ function typed(document: JsonObject, value: Json, schema: Json | undefined): Jso
   if (isObject(value)) {
     const schemaOf = (key: string) =>
       inner(({ properties, additionalProperties }) => ownValue(properties, key) ?? additionalProperties);
-    return Object.fromEntries(
-      Object.entries(value).map(([key, member]) => [key, member && typed(document, member, schemaOf(key))]),
-    );
+    return mapValues(value, (member, key) => member && typed(document, member, schemaOf(key)));
   }
   const types = choices.flatMap(typesOf);
   if (typeof value !== 'string' || types.length === 0 || types.includes('string')) return value;

@@ -1,8 +1,8 @@
 import type { Ajv2020, ValidateFunction } from 'ajv/dist/2020.js';
 import type { DataValidationCxt } from 'ajv/dist/types/index.js';
-import type * as Re2 from 're2js';
 import { stringifyJson } from '../../io/json.ts';
 import { lazy, once } from '../../io/lazy.ts';
+import { compileLinear } from '../../io/linear-pattern.ts';
 import { asList, asObject, isObject, type JsonObject } from '../../model/json.ts';
 import { didYouMean } from '../../model/nearest.ts';
 import { quote } from '../../model/quote.ts';
@@ -10,7 +10,6 @@ import { EXACT_KEYWORDS, withoutBigints } from './keywords.ts';
 import { explain, listOf } from './messages.ts';
 
 const ajv = lazy<{ Ajv2020: typeof Ajv2020 }>('ajv/dist/2020.js');
-const re2 = lazy<typeof Re2>('re2js');
 
 const MAX_PROBLEMS = 10;
 /** Recursive unions can take time that doubles with each level of a value. */
@@ -33,14 +32,7 @@ const withUnicodeSpaces = (pattern: string): string =>
 
 /** Matches in linear time. A pattern that needs backtracking, such as a look-around, is not enforced. */
 function linearRegExp(pattern: string) {
-  const compiled = once(() => {
-    try {
-      const { RE2JS } = re2();
-      return RE2JS.compile(RE2JS.translateRegExp(withUnicodeSpaces(pattern)));
-    } catch {
-      return undefined;
-    }
-  });
+  const compiled = once(() => compileLinear(withUnicodeSpaces(pattern), 'javascript'));
   return { test: (text: string) => compiled()?.matcher(text).find() ?? true, toString: () => pattern };
 }
 

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { unescape } from 'node:querystring';
 import { Redis } from 'ioredis';
+import { MASK } from '../../model/credentials.ts';
 import { loadError, messageOf } from '../../model/diagnostic.ts';
 import { KEYS, SCRIPTS, type Replies } from './scripts.ts';
 import { createWatchdog } from './watchdog.ts';
@@ -41,7 +42,7 @@ export async function connect(text: string): Promise<Connection> {
   const password = unescape(url.password);
   const reasonOf = (error: unknown): string => {
     const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-    return password ? reason.replaceAll(password, '***') : reason;
+    return password ? reason.replaceAll(password, MASK) : reason;
   };
   const redis = new Redis(url.href, {
     scripts: SCRIPTS,

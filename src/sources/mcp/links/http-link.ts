@@ -6,17 +6,12 @@ import { asMessage, parseMessage } from '../../../protocol/message.ts';
 import { isModernError } from '../../../protocol/modern.ts';
 import { Failure, toFailure } from '../failure.ts';
 import type { Pending } from '../requests.ts';
-import { createTask, keepOpen, rest, stop } from '../retry.ts';
+import { keepOpen } from '../retry.ts';
+import { createTask, rest, stop } from '../task.ts';
 import { type Cursor, isSuccess, type Reply } from './http-reply.ts';
 import type { Link, Peer } from './link.ts';
-import {
-  type Endpoint,
-  GET_HEADERS,
-  POST_HEADERS,
-  type Remote,
-  type RemoteRequest,
-  Teller,
-} from './remote.ts';
+import { type Endpoint, GET_HEADERS, POST_HEADERS, type Remote, type RemoteRequest } from './remote.ts';
+import { Teller } from './teller.ts';
 
 /** Seconds that the end of a session may hold up a shutdown. */
 const GOODBYE_TIMEOUT = 1;

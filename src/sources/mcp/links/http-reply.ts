@@ -5,7 +5,7 @@ import { lazy } from '../../../io/lazy.ts';
 import type { IncomingHeaders } from '../../../model/call.ts';
 import { MAX_MESSAGE_BYTES, MAX_TIMER_MS } from '../../../model/limits.ts';
 import { cancelled, Failure, toFailure, tooLarge } from '../failure.ts';
-import type { Task } from '../retry.ts';
+import type { Task } from '../task.ts';
 
 const eventSource = lazy<typeof EventSource>('eventsource-parser');
 

@@ -1,24 +1,19 @@
 import { unescape } from 'node:querystring';
-import { headerOf, redirectOf, targetOf, USER_AGENT } from '../../../io/http.ts';
+import { ACCEPT_ENCODING, headerOf, redirectOf, targetOf, USER_AGENT } from '../../../io/http.ts';
 import type { Call } from '../../../model/call.ts';
 import type { Credentials, OutgoingHeaders } from '../../../model/credentials.ts';
 import { MAX_REDIRECTS } from '../../../model/limits.ts';
 import type { RemoteUpstream } from '../../../model/upstream.ts';
 import { createCredentials } from '../../credentials/credentials.ts';
 import { Failure } from '../failure.ts';
-import { createTask, stop, type Task } from '../retry.ts';
 import { type Reading, readReply, type Reply } from './http-reply.ts';
 
-const MAX_TELLING = 1000;
-
-/** Seconds for a message that has no answer. */
-const TELL_TIMEOUT = 10;
 export const POST_HEADERS = {
   'content-type': 'application/json',
   accept: 'application/json, text/event-stream',
 };
 export const GET_HEADERS = { accept: 'text/event-stream' };
-const COMMON_HEADERS = { 'user-agent': USER_AGENT, 'accept-encoding': 'gzip, br' };
+const COMMON_HEADERS = { 'user-agent': USER_AGENT, 'accept-encoding': ACCEPT_ENCODING };
 
 export interface RemoteRequest extends Reading {
   readonly method: 'GET' | 'POST' | 'DELETE';
@@ -109,36 +104,5 @@ export class Remote {
     }
     const detail = status < 400 ? 'the redirect is not followed, so set the url that it leads to' : undefined;
     return new Failure('refused', `it answered HTTP ${status}`, { status, detail });
-  }
-}
-
-/** Posts the messages of one link that have no answer. They are sent once, and nobody learns of a failure. */
-export class Teller {
-  readonly #remote: Remote;
-  readonly #tasks = new Set<Task>();
-  #isClosed = false;
-
-  constructor(remote: Remote) {
-    this.#remote = remote;
-  }
-
-  async tell(
-    endpoint: Endpoint,
-    headers: OutgoingHeaders,
-    body: string,
-    call: Call | undefined,
-  ): Promise<void> {
-    if (this.#isClosed || this.#tasks.size >= MAX_TELLING) return;
-    const task = createTask();
-    this.#tasks.add(task);
-    await this.#remote
-      .send(endpoint, { method: 'POST', headers, body, call, task, silence: TELL_TIMEOUT })
-      .catch(() => {});
-    this.#tasks.delete(task);
-  }
-
-  close(): void {
-    this.#isClosed = true;
-    this.#tasks.forEach(stop);
   }
 }

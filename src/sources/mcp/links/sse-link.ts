@@ -2,10 +2,11 @@ import type { Call } from '../../../model/call.ts';
 import { MAX_TIMER_MS } from '../../../model/limits.ts';
 import { Failure, toFailure } from '../failure.ts';
 import type { Pending } from '../requests.ts';
-import { createTask, stop } from '../retry.ts';
+import { createTask, stop } from '../task.ts';
 import { isSuccess } from './http-reply.ts';
 import type { Link, Peer } from './link.ts';
-import { type Endpoint, GET_HEADERS, POST_HEADERS, type Remote, Teller } from './remote.ts';
+import { type Endpoint, GET_HEADERS, POST_HEADERS, type Remote } from './remote.ts';
+import { Teller } from './teller.ts';
 
 /** HTTP+SSE of 2024-11-05: one stream carries all that the server says, and first of all where to post. */
 export function openSseLink(remote: Remote, owner: () => Call | undefined, peer: Peer): Link {

@@ -1,11 +1,8 @@
-// RFC 9110, sections 5.1 and 5.5.
-export const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
-export const HEADER_VALUE = /^[\t\u0020-\u007e\u0080-\u00ff]*$/;
+import { isHttpUrl } from '../model/http.ts';
 
 /** Why a text is no address of an upstream, without quoting it: a URL may hold a secret. */
 export function urlFault(text: string): string | undefined {
-  if (!/^https?:\/\//i.test(text) || !URL.canParse(text))
-    return 'must be a URL that starts with http:// or https://';
+  if (!isHttpUrl(text) || !URL.canParse(text)) return 'must be a URL that starts with http:// or https://';
   const { username, password } = new URL(text);
   return username || password
     ? 'must not hold a user name or password; give those as basic authentication'
