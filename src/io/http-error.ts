@@ -27,7 +27,7 @@ const REASONS: readonly [RegExp, string][] = [
     'a header or URL cannot be sent over HTTP',
   ],
   [/^(?:Z_|ERR__?ERROR_)/, 'the reply could not be decompressed'],
-  [/^STACKED_ENCODINGS$/, 'the reply is compressed more than once'],
+  [/^UNKNOWN_ENCODING$/, 'the reply is compressed more than once, or in a way that was not asked for'],
   [/^(?:HPE_|HTTPParserError)/, 'the reply is not valid HTTP'],
 ];
 

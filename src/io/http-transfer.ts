@@ -31,17 +31,20 @@ const agent = lazy<typeof Undici.Agent>('undici/lib/dispatcher/agent.js');
 const proxyAgent = lazy<typeof Undici.EnvHttpProxyAgent>('undici/lib/dispatcher/env-http-proxy-agent.js');
 const zlib = lazy<typeof Zlib>('node:zlib');
 
-const PROXY_VARIABLES = ['http_proxy', 'HTTP_PROXY', 'https_proxy', 'HTTPS_PROXY'];
+/** The proxy that a variable names. As with curl, it may leave out `http://`. */
+const proxyIn = (name: string): string | undefined =>
+  (process.env[name] || process.env[name.toUpperCase()])?.replace(/^(?!\w+:\/\/|$)/, 'http://');
 
 const dispatcher = once((): ((request: HttpRequest, transfer: Transfer) => void) => {
   // Deadlines are the caller's. Idle sockets are unreferenced, so they keep no process alive.
   const options = { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: 65_536, proxyTunnel: false };
-  if (!PROXY_VARIABLES.some((name) => process.env[name])) {
+  const [httpProxy, httpsProxy] = ['http_proxy', 'https_proxy'].map(proxyIn);
+  if (!httpProxy && !httpsProxy) {
     const direct = new (agent())(options);
     return (request, transfer) => direct.dispatch(request, transfer);
   }
   // This one parses a URL for every request, and writes `host` into the headers that it is given.
-  const proxied = new (proxyAgent())(options);
+  const proxied = new (proxyAgent())({ ...options, httpProxy, httpsProxy });
   return (request, transfer) => proxied.dispatch({ ...request, headers: { ...request.headers } }, transfer);
 });
 
@@ -57,7 +60,7 @@ const DECODERS = new Map<string, (firstByte: number) => Transform>([
 
 /** Those of a Content-Encoding that compress. Servers also put `identity`, `none` and charsets there. */
 const compressionsOf = (header: string): string[] =>
-  (header.toLowerCase().match(/[\w-]+/g) ?? []).filter((name) => DECODERS.has(name));
+  header.toLowerCase().match(/\b(?:(?:x-)?gzip|br|deflate|zstd|compress)\b/g) ?? [];
 
 /** One request and its reply, from dispatch to the last byte. */
 export class Transfer implements Undici.Dispatcher.DispatchHandler {
@@ -134,7 +137,8 @@ export class Transfer implements Undici.Dispatcher.DispatchHandler {
     if (this.#isOver || chunk.length === 0) return;
     if (this.#encoding !== undefined) {
       const [name = '', second] = compressionsOf(this.#encoding);
-      if (second) return this.#fail(Object.assign(new Error(), { code: 'STACKED_ENCODINGS' }));
+      if (second || (name && !DECODERS.has(name)))
+        return this.#fail(Object.assign(new Error(), { code: 'UNKNOWN_ENCODING' }));
       this.#decoder = DECODERS.get(name)?.(chunk[0]!)
         .on('data', (bytes: Buffer) => this.#isOver || this.#listener.onData(bytes))
         .on('drain', () => controller.resume())

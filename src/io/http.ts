@@ -31,9 +31,12 @@ export function headerOf(headers: IncomingHeaders, name: string): string | undef
   return typeof value === 'object' ? value.join(', ') : value;
 }
 
+/** Headers are read byte by byte, but servers write UTF-8 in them. */
+export const asUtf8 = (header: string): string => Buffer.from(header, 'latin1').toString();
+
 /** Where a redirect leads, if this is one. */
 export function redirectOf(request: HttpRequest, status: number, headers: IncomingHeaders): URL | undefined {
-  const location = REDIRECTS.has(status) && headerOf(headers, 'location');
+  const location = REDIRECTS.has(status) && asUtf8(headerOf(headers, 'location') ?? '');
   const base = request.origin + request.path;
   return location && URL.canParse(location, base) ? new URL(location, base) : undefined;
 }

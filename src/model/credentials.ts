@@ -21,7 +21,15 @@ export interface Credentials {
 export const MASK = '[masked]';
 
 const SECRET_NAME =
-  /authorization|cookie|token|secret|passw|credential|signature|(?:api|app|access|private|subscription)key|(?:^|(?<!idempotency)[-_])(?:key|auth|pat|sig|jwt)(?:$|[-_])/i;
+  /authorization|cookie|token(?!iz)|secret|passw|credential|signature|(?:api|app|access|private|subscription)key|(?:^|(?<!idempotency)[-_])(?:key|auth|pat|sig|jwt)(?:$|[-_])/i;
 
 /** Whether a header or a query parameter is named like a credential. */
 export const isSecretName = (name: string): boolean => SECRET_NAME.test(name);
+
+const MIN_KEY_LENGTH = 16;
+
+/** Whether a setting holds a secret. A short `project_key` is a name, `max_tokens` is a number, and masking them spoils results. */
+export function isSecretSetting(name: string, value: string): boolean {
+  const isName = /(?<!api|access|private|secret)[-_]key$|^key$/i.test(name) && value.length < MIN_KEY_LENGTH;
+  return isSecretName(name) && !isName && !(/tokens/i.test(name) && /^\d+$/.test(value));
+}

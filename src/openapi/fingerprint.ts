@@ -4,20 +4,26 @@ import { isList, type Json, type JsonObject } from '../model/json.ts';
 import type { Operation } from './model.ts';
 import { isAside, leniently, perDocument, targetOf } from './refs.ts';
 
+/** The keywords whose values are published whole. A list of examples is too, unlike the map that a parameter has. */
+const isData = (key: string, value: Json): boolean =>
+  key === 'default' || key === 'enum' || key === 'const' || (key === 'examples' && isList(value));
+
 /** A value as text that does not depend on the order of keys. Its references are added to `refs`. */
-function spell(value: Json | undefined, parentKey: string, refs: string[]): string {
+function spell(value: Json | undefined, parentKey: string, refs: string[], isWhole = false): string {
   if (typeof value === 'string') return `${value.length}"${value}`;
   if (typeof value !== 'object' || value === null) return `${value};`;
   let text = '';
   if (isList(value)) {
-    for (const item of value) text += spell(item, '', refs);
+    for (const item of value) text += spell(item, '', refs, isWhole);
     return `[${text}]`;
   }
   for (const key of Object.keys(value).sort()) {
     const child = value[key];
-    if (child === undefined || isAside(key, parentKey)) continue;
+    if (child === undefined) continue;
+    const isKept = isWhole || (parentKey !== 'properties' && isData(key, child));
+    if (!isKept && isAside(key, parentKey)) continue;
     if (key === '$ref' && typeof child === 'string') refs.push(child);
-    text += `${key.length}:${key}${spell(child, parentKey === 'properties' ? '' : key, refs)}`;
+    text += `${key.length}:${key}${spell(child, parentKey === 'properties' ? '' : key, refs, isKept)}`;
   }
   return `{${text}}`;
 }

@@ -14,7 +14,7 @@ export const isJsonType = (mediaType: string): boolean =>
   /[/+](?:x-)?json$|\/x-amz-json-/.test(essenceOf(mediaType));
 
 export const isTextType = (mediaType: string): boolean =>
-  /^text\/|json|[/+-](?:xml|ya?ml|csv|toml|sql|graphql|jwt|javascript|urlencoded)$/.test(
+  /^text\/|(?<!ub)json|[/+-](?:xml|ya?ml|csv|toml|sql|graphql|jwt|javascript|urlencoded)$/.test(
     essenceOf(mediaType),
   );
 

@@ -2,14 +2,16 @@ import type { Json, JsonObject } from '../model/json.ts';
 import type { Input } from '../model/source.ts';
 
 /** How a value is written into a URL, a header or a form. */
-export interface Encoding {
+export type Encoding = {
   /** A style of OpenAPI, or `tabDelimited` from Swagger, or `querystring` for a value that is the whole query. */
   readonly style: string;
   readonly explode: boolean;
   readonly allowReserved?: boolean;
   /** With this, the value is first written in that media type. */
   readonly mediaType?: string;
-}
+  /** In Swagger, a list within a list has a style of its own. */
+  readonly inner?: Encoding;
+};
 
 /** An input with its schema, as the document has it. */
 export interface Slot extends Input {

@@ -17,18 +17,23 @@ const DELIMITED = new Map([
 ]);
 
 /** A Swagger 2.0 `collectionFormat` as a style. */
-export const swaggerEncoding = ({ collectionFormat }: JsonObject, plain: string) => ({
+export const swaggerEncoding = ({ collectionFormat, items }: JsonObject, plain: string): Encoding => ({
   style: DELIMITED.get(asText(collectionFormat) ?? '') ?? plain,
   explode: collectionFormat === 'multi',
+  inner: isObject(items) && items.type === 'array' ? swaggerEncoding(items, 'simple') : undefined,
 });
 
 /** The `style`, `explode` and `allowReserved` of a Parameter or Encoding Object. */
-export function encodingOf({ style: written, explode, allowReserved }: JsonObject, plain: string): Encoding {
+export function encodingOf(
+  { style: written, explode, allowReserved, inner }: JsonObject,
+  plain: string,
+): Encoding {
   const style = asText(written) ?? plain;
   return {
     style,
     explode: typeof explode === 'boolean' ? explode : style === 'form' || style === 'cookie',
     allowReserved: allowReserved === true,
+    inner: isObject(inner) ? encodingOf(inner, 'simple') : undefined,
   };
 }
 
@@ -60,6 +65,7 @@ const readParameter = perDocument((document, raw: JsonObject): Parameter | null 
     style: raw.in === 'querystring' && !isForm ? 'querystring' : encoding.style,
     explode: encoding.explode,
     allowReserved: encoding.allowReserved,
+    inner: encoding.inner,
     mediaType: isForm ? undefined : mediaType,
   };
 });
@@ -145,9 +151,14 @@ export function readParameters(
   const template = { path: braced.replaceAll(PLACEHOLDER, place), query: [] as string[] };
   for (const pair of search?.split('&').filter(Boolean) ?? []) {
     const [name = '', value] = pair.split('=');
-    const twin = value === undefined ? undefined : find('query', name);
-    if (twin && /^(?:\{.*\})?$/.test(value!)) continue;
-    if (twin) parameters = parameters.filter((parameter) => parameter !== twin);
+    const twin = find('query', name);
+    // The key only repeats a parameter, as in `?q={q}`, or `?acl` where that is required.
+    if (twin && (value === undefined ? twin.required : /^(?:\{.*\})?$/.test(value))) continue;
+    if (twin && value !== undefined) parameters = parameters.filter((parameter) => parameter !== twin);
+    // In `?q={term}`, a query parameter `term` is the placeholder.
+    const named = find('query', /^\{(.*)\}$/.exec(value ?? '')?.[1] ?? '');
+    if (named && !find('path', named.name))
+      parameters[parameters.indexOf(named)] = { ...named, ...undeclared(named.name), schema: named.schema };
     template.query.push(pair.replaceAll(PLACEHOLDER, place));
   }
   const homeless = parameters.filter(({ name, in: location }) => location === 'path' && !placed.has(name));

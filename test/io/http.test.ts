@@ -90,13 +90,13 @@ test('a stream gives its bytes as they come, and abort closes it', async () => {
   expect(events).toEqual(['200', 'one']);
 });
 
-test('HTTP_PROXY and NO_PROXY are honoured', async () => {
+test.each(['http://', ''])('HTTP_PROXY written as %shost and NO_PROXY are honoured', async (scheme) => {
   const [proxy, api] = [await startUpstream(), await startUpstream()];
   const cwd = folderWith({ 'api.json': documentOf({}) });
   for (const no_proxy of ['', '127.0.0.1'])
     await pegboard(['call', 'it', 'api.json', '--base-url', api.url], {
       cwd,
-      env: { http_proxy: proxy.url, no_proxy },
+      env: { http_proxy: proxy.url.replace('http://', scheme), no_proxy },
     });
   expect([proxy, api].map(({ received }) => received.map(({ url }) => url))).toEqual([
     [`${api.url}/it`],

@@ -55,3 +55,14 @@ test('a change at the end of a long chain is seen', () => {
   const printWith = (n20000) => printsOf(documentWith({ ...Object.fromEntries(chain), n20000 }))[0];
   expect(printWith(STRING)).not.toBe(printWith({ type: 'integer' }));
 });
+
+test.each([
+  ['examples', (text) => [text]],
+  ['default', (text) => ({ 'x-note': text })],
+  ['enum', (text) => [{ example: text }]],
+])('all of a published %s counts', (keyword, valueOf) => {
+  const [before, after] = ['a', 'b'].map((text) =>
+    printsOf(documentWith({ Apart: { [keyword]: valueOf(text) } })),
+  );
+  expect(after.map((print, index) => print === before[index])).toEqual([true, false, true]);
+});

@@ -153,3 +153,24 @@ test('whatever the document holds, the schema compiles in both dialects and its 
   );
   fc.assert(property, { seed: 11, numRuns: 200 });
 });
+
+test.each([
+  ['a type beside a reference yields to its target', { ...ref('Count'), type: 'string' }, 1, 'a'],
+  [
+    'a boolean bound stays with its own number',
+    { allOf: [{ minimum: 0, exclusiveMinimum: true }, { minimum: 5 }] },
+    5,
+    4,
+  ],
+  ['nullable holds beside const', { ...STRING, const: 'a', nullable: true }, null, 'b'],
+  ['a format under not refuses nothing', { ...STRING, not: { format: 'email' } }, 'a', {}],
+  [
+    'a look-ahead under if demands nothing',
+    JSON.parse('{ "type": "string", "if": { "pattern": "^(?=x)" }, "then": { "minLength": 9 } }'),
+    'a',
+    {},
+  ],
+])('%s', (_, schema, good, bad) => {
+  const check = createValidator(published(schema, { Count: { type: 'integer' } }));
+  expect([check({ a: good }), check({ a: bad })]).toEqual([undefined, expect.any(String)]);
+});

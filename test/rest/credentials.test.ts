@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { MASK } from '../../src/model/credentials.ts';
 import { neededCredentials } from '../../src/openapi/security.ts';
+import { createMask } from '../../src/sources/credentials/mask.ts';
 import { folderWith, pegboard } from '../support/cli.ts';
 import { startUpstream } from '../support/upstream.ts';
 import { documentOf, gatewayOf, open, query } from './support.ts';
@@ -91,4 +92,24 @@ test('a scheme written as user:password is masked in each of its forms', async (
     answer: (request, response) => response.end(`${request.headers.authorization} long-password`),
   });
   expect((await call()).content[0].text).toBe(`Basic ${MASK} ${MASK}`);
+});
+
+test('a required parameter in the place of a scheme shows that a credential is missing', async () => {
+  const document = secured(undefined, { parameters: [query('api_key', undefined, { required: true })] });
+  expect((await open(document)).messages).toContain('nothing supplies the credential "key"');
+  expect((await open(document, { auth: { schemes: { key: 'k' } } })).messages).toBe('');
+});
+
+test('a secret is masked however its encoder treats each character', () => {
+  const secret = 'abc/d+e f"é~*\\9z';
+  const json = (text) => JSON.stringify(text).slice(1, -1);
+  const forms = [
+    secret,
+    encodeURI(secret),
+    encodeURIComponent(encodeURIComponent(secret)),
+    new URLSearchParams({ s: secret }).toString().slice(2),
+    json(json(secret).replace('/', '\\/').replace('+', '\\u002B')),
+  ];
+  expect(forms.map((form) => createMask([secret])(`<${form}>`))).toEqual(forms.map(() => `<${MASK}>`));
+  expect(createMask([secret])('abc/d+e')).toBe('abc/d+e');
 });

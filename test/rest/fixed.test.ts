@@ -83,3 +83,13 @@ test('configured values keep their spelling, and take the type of their field', 
   ])
     expect(stdout).toContain(part);
 });
+
+test('a Cookie header cannot set a fixed cookie', async () => {
+  const parameters = [query('tenant', STRING, { in: 'cookie' }), query('Cookie', STRING, { in: 'header' })];
+  const { refusal, sent } = await open(documentOf({ parameters }), { fixed });
+  expect(await refusal({ Cookie: 'a=1; tenant=theirs' })).toContain('tenant');
+  expect((await sent({ Cookie: 'a=1' })).headers.cookie.split('; ').toSorted()).toEqual([
+    'a=1',
+    'tenant=mine',
+  ]);
+});

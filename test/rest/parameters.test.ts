@@ -129,3 +129,32 @@ test('OpenAPI 3.2: QUERY, further methods and a whole query string', async () =>
   const get = await open({ openapi: '3.2.0', paths: { '/it': { get: item.query } } });
   expect((await get.sent({ all: { a: '1', b: '2' } })).url).toBe('/it?a=1&b=2');
 });
+
+test.each([
+  [
+    'a required flag',
+    '/it?acl',
+    [query('acl', { type: 'boolean' }, { required: true })],
+    { acl: true },
+    '/it?acl=true',
+  ],
+  ['a placeholder under another name', '/it?q={term}', [query('term')], { term: 'a b' }, '/it?q=a%20b'],
+])('a path key that repeats %s sends it once', async (_, path, parameters, args, url) => {
+  expect((await (await open(documentOf({ parameters }, { path }))).sent(args)).url).toBe(url);
+});
+
+test('a list within a Swagger list has its own delimiter', async () => {
+  const items = { type: 'array', collectionFormat: 'csv', items: { type: 'integer' } };
+  const parameters = [{ name: 'grid', in: 'query', type: 'array', collectionFormat: 'pipes', items }];
+  const { sent } = await open(documentOf({ parameters }, { swagger: '2.0' }));
+  expect(decodeURIComponent((await sent({ grid: [[1, 2], [3]] })).url)).toBe('/it?grid=1,2|3');
+});
+
+test('a header of JSON holds any character', async () => {
+  const parameters = [
+    { name: 'X-Arg', in: 'header', content: { 'application/json': { schema: object({}) } } },
+  ];
+  const { sent, schema } = await open(documentOf({ parameters }));
+  const { headers } = await sent({ [Object.keys(schema.properties)[0]]: { path: '/日本/😀' } });
+  expect(JSON.parse(headers['x-arg'])).toEqual({ path: '/日本/😀' });
+});

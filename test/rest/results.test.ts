@@ -158,3 +158,33 @@ test.each(ERAS)('with outputSchemas, a %s client accepts every result', async (e
     expect(textOf(result)).toContain('request itself succeeded');
   }
 });
+
+test('windows-1252 is not read as Latin-1', async () => {
+  expect(textOf(await resultOf(typed('text/plain; charset=windows-1252', Buffer.from([0x80, 0x93]))))).toBe(
+    '€“',
+  );
+});
+
+test('a reply in another charset is cut at the limit too', async () => {
+  const body = Buffer.from('é'.repeat(500), 'utf16le');
+  const text = textOf(await resultOf(typed('text/plain; charset=utf-16le', body), { maxResponseBytes: 100 }));
+  expect(text).toMatch(/^é{50}\n\n\[Truncated/);
+});
+
+test('UBJSON is bytes, and a compression that was not asked for is an error', async () => {
+  const bytes = Buffer.from([0x7b, 0, 0xff, 0x7d]);
+  expect((await resultOf(typed('application/ubjson', bytes))).content[0].resource.blob).toBe(
+    bytes.toString('base64'),
+  );
+  const result = await resultOf(
+    replying(200, { 'content-encoding': 'zstd', 'content-type': 'text/plain' }, bytes),
+  );
+  expect([result.isError, textOf(result)]).toEqual([true, expect.stringContaining('compressed')]);
+});
+
+test('a redirect written in UTF-8 is followed', async () => {
+  const location = Buffer.from('/café').toString('latin1');
+  const answer = ({ url }, response) =>
+    url === '/it' ? response.writeHead(302, { location }).end() : response.end(url);
+  expect(textOf(await resultOf(answer))).toBe('/caf%C3%A9');
+});

@@ -3,6 +3,7 @@ import { memoize } from '../../io/lazy.ts';
 import { asList, isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { MAX_DEPTH } from '../../model/limits.ts';
 import { cycleAt, leniently, objectAt, perDocument, refOf, targetOf } from '../refs.ts';
+import { withNumericBounds } from './keywords.ts';
 
 export const UNIONS = ['oneOf', 'anyOf'] as const;
 
@@ -106,12 +107,15 @@ const merge = perDocument((document, schema: JsonObject): JsonObject => {
   for (const part of parts) {
     const apart: string[] = SINGULAR.filter(([key]) => key in part && merged.has(key)).flat();
     if (apart.length > 0) rest.push(Object.fromEntries(apart.map((key) => [key, part[key]])));
-    for (const [key, value] of Object.entries(part)) {
+    for (const [key, value] of Object.entries(withNumericBounds(part))) {
       if (value === undefined || key === '$ref' || key === 'allOf' || apart.includes(key)) continue;
       // A subtype is one case of its base's discriminator, not a choice among them.
       if (key === 'discriminator' && part !== schema && !UNIONS.some((union) => union in part)) continue;
       const earlier = merged.get(key);
-      merged.set(key, earlier === undefined ? value : mergeKeyword(key, earlier, value));
+      if (earlier === undefined) merged.set(key, value);
+      // OpenAPI 3.0 ignores what stands beside a reference, so in a clash of types the target's holds.
+      else if (key === 'type' && '$ref' in part) merged.set(key, mergeKeyword(key, value, earlier));
+      else merged.set(key, mergeKeyword(key, earlier, value));
     }
   }
   if (merged.has('properties')) merged.set('properties', mergeProperties(document, parts));

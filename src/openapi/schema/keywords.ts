@@ -88,12 +88,21 @@ function limitOf(written: Json | undefined): number | bigint | undefined {
     : undefined;
 }
 
+/** Before OpenAPI 3.1, `exclusiveMinimum: true` was a word about `minimum`, and not a bound of its own. */
+export function withNumericBounds(schema: JsonObject): JsonObject {
+  for (const [plain, exclusive] of BOUNDS) {
+    if (schema[exclusive] === true) schema = { ...schema, [exclusive]: schema[plain], [plain]: undefined };
+    else if (schema[exclusive] === false) schema = { ...schema, [exclusive]: undefined };
+  }
+  return schema;
+}
+
 function addBounds(schema: JsonObject, into: JsonObject): void {
   if ((limitOf(schema.minimum) ?? -Infinity) > (limitOf(schema.maximum) ?? Infinity)) return;
-  for (const [plain, exclusive] of BOUNDS) {
-    const [bound, exclusiveBound] = [limitOf(schema[plain]), limitOf(schema[exclusive])];
-    if (bound !== undefined) into[schema[exclusive] === true ? exclusive : plain] = bound;
-    if (exclusiveBound !== undefined) into[exclusive] = exclusiveBound;
+  const bounds = withNumericBounds(schema);
+  for (const keyword of BOUNDS.flat()) {
+    const bound = limitOf(bounds[keyword]);
+    if (bound !== undefined) into[keyword] = bound;
   }
 }
 
@@ -131,7 +140,10 @@ export function constraintsOf(schema: JsonObject, direction: Direction): JsonObj
   if (types.length > 0) into.type = types.length === 1 ? types[0] : types;
   const values = schema.enum === undefined ? undefined : enumOf(schema, types);
   if (values) into.enum = values;
-  if (schema.const !== undefined && fits(schema.const, types)) into.const = schema.const;
+  if (schema.const !== undefined && fits(schema.const, types)) {
+    if (isNullable(schema) && schema.const !== null) into.enum = [schema.const, null];
+    else into.const = schema.const;
+  }
   if (hasLimits(schema)) {
     addBounds(schema, into);
     addCounts(schema, into);

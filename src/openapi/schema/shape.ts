@@ -1,5 +1,5 @@
 import { asList, asObject, isList, isObject, type Json, type JsonObject } from '../../model/json.ts';
-import { ownValue, perDocument } from '../refs.ts';
+import { leniently, ownValue, perDocument, refOf, targetOf } from '../refs.ts';
 import { branchesOf, flattenLeniently, hasLogic, noteOf, UNIONS, type Use } from './flatten.ts';
 import { constraintsOf, type Direction, isNullable, namesIn, portablePattern } from './keywords.ts';
 
@@ -13,7 +13,6 @@ export interface Link {
 /** One schema, converted once for its document. The schemas inside it are converted when they are reached. */
 export interface Shape {
   readonly constraints: JsonObject;
-
   readonly links: readonly Link[];
 }
 
@@ -73,6 +72,26 @@ function under(document: JsonObject, holder: JsonObject, branch: Json, direction
     : { ...core, ...notes, properties: { ...own, ...Object.fromEntries(changes) } };
 }
 
+/** Look-arounds and back-references, which a check in linear time passes over. */
+const BACKTRACKS = /\(\?<?[=!]|\\[1-9k]/;
+
+/** Whether all of a schema is enforced. Under `not` or `if`, a part that passes unchecked would refuse valid values. */
+function isEnforced(document: JsonObject, schema: Json | undefined): boolean {
+  const reached = new Set([schema]);
+  for (const value of reached) {
+    if (typeof value !== 'object' || value === null) continue;
+    const { format, pattern } = value as JsonObject;
+    if (typeof format === 'string') return false;
+    if (typeof pattern === 'string' && (portablePattern(pattern) === undefined || BACKTRACKS.test(pattern)))
+      return false;
+    const ref = refOf(value);
+    const target = ref === undefined ? null : leniently(() => targetOf(document, ref));
+    if (target === undefined) return false;
+    for (const inner of [target, ...Object.values(value as JsonObject)]) reached.add(inner);
+  }
+  return true;
+}
+
 function addLogic(document: JsonObject, schema: JsonObject, add: Add, direction: Direction): void {
   const partsAt = (keyword: string): Json[] =>
     asList(schema[keyword])
@@ -94,8 +113,9 @@ function addLogic(document: JsonObject, schema: JsonObject, add: Add, direction:
   for (const part of partsAt('allOf')) add('allOf', part, true);
   // A result's schema is loosened, and the negation of something looser is stricter.
   if (direction === 'output') return;
-  if (isObject(schema.not) && Object.keys(schema.not).length > 0) add('not', schema.not);
-  if (!isObject(schema.if)) return;
+  if (isObject(schema.not) && Object.keys(schema.not).length > 0 && isEnforced(document, schema.not))
+    add('not', schema.not);
+  if (!isObject(schema.if) || !isEnforced(document, schema.if)) return;
   for (const keyword of ['if', 'then', 'else']) if (isObject(schema[keyword])) add(keyword, schema[keyword]);
 }
 

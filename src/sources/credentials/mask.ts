@@ -3,38 +3,38 @@ import { MASK } from '../../model/credentials.ts';
 
 /** Anything shorter turns up in ordinary text by chance. */
 const MIN_SECRET_LENGTH = 8;
+/** A pattern can be only so long, so a longer secret is masked piece by piece. */
+const PIECES = /[^]{1,2000}/gu;
 
 export type Mask = (text: string) => string;
 
-const hexOf = (character: string): string => character.charCodeAt(0).toString(16);
+const hexOf = (code: number, width: number): string => code.toString(16).padStart(width, '0');
+const inAnyCase = (hex: string): string =>
+  hex.replaceAll(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`);
 
-/** Encoders differ in what they leave alone, and in the case of their digits. */
-function percentForms(secret: string): string[] {
-  const usual = encodeURIComponent(Buffer.from(secret).toString());
-  const strict = usual.replaceAll(/[!'()*]/g, (character) => `%${hexOf(character).toUpperCase()}`);
-  const form = new URLSearchParams({ s: secret }).toString().slice(2);
-  return [usual, strict, form, strict.replaceAll('%2F', '/')].flatMap((encoded) => [
-    encoded,
-    encoded.replaceAll(/%../g, (escape) => escape.toLowerCase()),
-    encoded.replaceAll('%', '%25'),
-  ]);
+/** Each way to write one character: as it is, percent-encoded once or twice, or as what follows a backslash in JSON. */
+function formsOf(character: string): string {
+  const units = character.split('').map((unit) => hexOf(unit.charCodeAt(0), 4));
+  const escape = /^"\\([bfnrt])"$/.exec(JSON.stringify(character))?.[1];
+  const forms = [
+    [...Buffer.from(character)].map((byte) => `%(?:25)?${inAnyCase(hexOf(byte, 2))}`).join(''),
+    units.map((unit) => `\\u${unit}`).join(''),
+    units.map((unit) => `u${inAnyCase(unit)}`).join('\\\\+'),
+    character === ' ' ? '\\+' : escape,
+  ];
+  return `(?:${forms.filter(Boolean).join('|')})`;
 }
 
-/** As JavaScript, PHP, Python, Go, Gson and .NET write a string, and once more for JSON inside JSON. */
-function jsonForms(secret: string): string[] {
-  const escape = (text: string): string => JSON.stringify(text).slice(1, -1);
-  const usual = escape(secret);
-  const unicode = (character: string): string => hexOf(character).padStart(4, '0');
-  const ascii = usual.replaceAll(/[^ -~]/g, (character) => `\\u${unicode(character)}`);
-  return [
-    usual,
-    usual.replaceAll('/', '\\/'),
-    ascii,
-    ascii.replaceAll('/', '\\/'),
-    usual.replaceAll(/[<>&]/g, (character) => `\\u${unicode(character)}`),
-    usual.replaceAll(/[<>&=']/g, (character) => `\\u${unicode(character)}`),
-    usual.replaceAll(/[<>&+'`]|[^ -~]/g, (character) => `\\u${unicode(character).toUpperCase()}`),
-  ].flatMap((escaped) => [escaped, escape(escaped)]);
+/** Encoders differ in what they leave alone, so each character may come in any form, after the backslashes of JSON within JSON. */
+function patternOf(secret: string): RegExp {
+  const source = secret.replaceAll(
+    /(\\+)([^]?)|[^\w-]/gu,
+    (whole, slashes = '', character: string = whole) => {
+      const { length } = slashes as string;
+      return `(?:\\\\|%(?:25)?5[cC]){${length},${4 * length + 3}}${character && formsOf(character)}`;
+    },
+  );
+  return new RegExp(source, 'g');
 }
 
 const longestFirst = (texts: Iterable<string>): string[] =>
@@ -42,14 +42,14 @@ const longestFirst = (texts: Iterable<string>): string[] =>
 
 function maskOne(secret: string): Mask {
   // No encoding changes these characters, so one search for a run of them clears nearly every text.
-  const anchor = longestFirst(secret.split(/[^\w.-]+/))[0]?.slice(-64) ?? '';
-  const forms = once(() => longestFirst([secret, ...percentForms(secret), ...jsonForms(secret)]));
-  return (text) =>
-    text.includes(anchor) ? forms().reduce((rest, form) => rest.replaceAll(form, MASK), text) : text;
+  const anchor = longestFirst(secret.split(/[^\w-]+/))[0]?.slice(-64) ?? '';
+  const pattern = once(() => patternOf(secret));
+  return (text) => (text.includes(anchor) ? text.replaceAll(pattern(), MASK) : text);
 }
 
 /** Hides these secrets wherever a text echoes them. */
 export function createMask(secrets: readonly string[]): Mask {
-  const masks = longestFirst(secrets.filter(({ length }) => length >= MIN_SECRET_LENGTH)).map(maskOne);
+  const pieces = secrets.flatMap((secret) => secret.match(PIECES) ?? []);
+  const masks = longestFirst(pieces.filter(({ length }) => length >= MIN_SECRET_LENGTH)).map(maskOne);
   return (text) => masks.reduce((rest, mask) => mask(rest), text);
 }

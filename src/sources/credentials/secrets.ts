@@ -1,9 +1,7 @@
 import { unescape } from 'node:querystring';
-import { isSecretName } from '../../model/credentials.ts';
+import { isSecretName, isSecretSetting } from '../../model/credentials.ts';
 import type { Json } from '../../model/json.ts';
 import type { HttpSettings, Login, RestUpstream } from '../../model/upstream.ts';
-
-const MIN_KEY_LENGTH = 16;
 
 export const basicOf = ({ username, password }: Login): string =>
   Buffer.from(`${username}:${password}`).toString('base64');
@@ -28,11 +26,8 @@ export function secretsOfHeader(name: string, value: string): string[] {
   return [credential, ...secretsOfPair(Buffer.from(credential, 'base64').toString())];
 }
 
-/** A short `project_key` is a name, and masking it would spoil every result. */
 const secretsOfArgument = (name: string, value: Json): string[] =>
-  typeof value !== 'string' || (/key$/i.test(name) && value.length < MIN_KEY_LENGTH)
-    ? []
-    : secretsOfHeader(name.toLowerCase(), value);
+  typeof value === 'string' && isSecretSetting(name, value) ? secretsOfHeader(name.toLowerCase(), value) : [];
 
 function secretsOfUrl(url: string | undefined): string[] {
   if (!url || !URL.canParse(url)) return [];

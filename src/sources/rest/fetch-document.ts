@@ -19,6 +19,15 @@ const HEADERS = {
 /** A URL without the parts that may hold a secret. */
 export const shownUrl = (url: string): string => url.replace(/[?#].*/s, '').replace(/\/\/[^/]*@/, '//');
 
+/** Why a request for a document went without the source's credentials, if it did. */
+function whyUnsigned(isHome: boolean, { auth }: RestUpstream): string | undefined {
+  if (!isHome) return 'Credentials are sent for it only if baseUrl (--base-url) has its origin.';
+  const needsDocument = auth?.schemes ?? (auth?.apiKey && !placedKey(auth));
+  return needsDocument
+    ? 'Only the document says where this credential goes. Give apiKey with `in` and `name`.'
+    : undefined;
+}
+
 /**
  * Fetches and parses a document, and tells where it was found. Only the origin of `baseUrl` gets the source's
  * credentials. With `within`, no redirect may leave that origin.
@@ -53,11 +62,10 @@ export async function fetchDocument(
         url = next;
         continue;
       }
-      const isDenied = (status === 401 || status === 403) && url.origin !== home;
       if (status >= 300)
         throw unreadable(
           `the server answered ${status}`,
-          isDenied ? 'Credentials are sent for it only if baseUrl (--base-url) has its origin.' : undefined,
+          status === 401 || status === 403 ? whyUnsigned(url.origin === home, upstream) : undefined,
         );
       if (isCut) throw tooLarge(file);
       return {

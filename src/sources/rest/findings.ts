@@ -67,7 +67,7 @@ function strayFixed({ document, upstream, config }: Api, operations: readonly Op
       message: `fixed sets "${name}", which no operation of the source "${config.id}" takes, so it is never sent`,
       hint:
         didYouMean(name, new Set(slots.map((slot) => slot.name))).trim() ||
-        'For a header that the document does not declare, use headers.',
+        'For a header that is no argument of a tool, use headers.',
       at: config.at && within(config.at, 'fixed', name),
     }));
 }
@@ -110,9 +110,14 @@ function foreignOrigins(api: Api, operations: readonly Operation[]): Diagnostic[
 function missingCredentials(api: Api, operations: readonly Operation[]): Diagnostic[] {
   return underEach(operations, (operation) => api.keyring.lacking(operation)).map(([schemeName, group]) => {
     const { kind, in: location, name, prefix } = schemesOf(api.document).get(schemeName)!;
-    const flag = location === 'header' ? `, or pass --header "${name}: ${prefix ? `${prefix} ` : ''}…"` : '';
+    const flag = location === 'header' ? `; or pass --header "${name}: ${prefix ? `${prefix} ` : ''}…"` : '';
     const message = `nothing supplies the credential "${schemeName}" for ${counted(group)}`;
-    return warn(api, 'missing-credential', message, `Set auth.${kind} in pegboard.yaml${flag}.`);
+    return warn(
+      api,
+      'missing-credential',
+      message,
+      `Set auth.${kind} in pegboard.yaml, and any variable that it names${flag}.`,
+    );
   });
 }
 

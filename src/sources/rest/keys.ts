@@ -1,5 +1,6 @@
 import { memoize } from '../../io/lazy.ts';
 import type { JsonObject } from '../../model/json.ts';
+import type { Input } from '../../model/source.ts';
 import type { Login, RestUpstream, UpstreamAuth } from '../../model/upstream.ts';
 import type { Operation } from '../../openapi/model.ts';
 import { type Requirement, requirementOf, type Scheme, schemesOf } from '../../openapi/security.ts';
@@ -19,6 +20,10 @@ function keyFor({ kind, in: location, name, prefix }: Scheme, secret: string | L
     `Basic ${secret.includes(':') ? Buffer.from(secret).toString('base64') : secret}`;
   return { in: location, name, value: kind === 'basic' ? basic() : prefix ? `${prefix} ${secret}` : secret };
 }
+
+/** Whether a credential goes where this input would. */
+export const isPlaceOf = (place: Pick<Key, 'in' | 'name'>, input: Input): boolean =>
+  place.in === input.in && place.name === (input.in === 'header' ? input.name.toLowerCase() : input.name);
 
 /** An `apiKey` that says itself where it goes. */
 export function placedKey(auth: UpstreamAuth | undefined): Key | undefined {
@@ -85,7 +90,11 @@ export function createKeyring(document: JsonObject, upstream: RestUpstream): Key
           ),
     lacking(operation) {
       const requirement = requirementOf(document, operation);
-      return requirement ? lackingFor(requirement) : [];
+      if (requirement) return lackingFor(requirement);
+      // Where the document does not say, a required parameter in a scheme's place shows the need.
+      const isNeeded = (scheme: Scheme) =>
+        operation.parameters.some((one) => one.required && isPlaceOf(scheme, one));
+      return [...schemes].flatMap(([name, scheme]) => (isNeeded(scheme) && !isSupplied(name) ? name : []));
     },
   };
 }

@@ -3,6 +3,7 @@ import type { OutgoingHeaders } from '../../model/credentials.ts';
 import { HTTP_TOKEN } from '../../model/http.ts';
 import { isList, isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { quote } from '../../model/quote.ts';
+import { isJsonType } from '../../openapi/media.ts';
 import type { Body, Operation, Parameter, Slot } from '../../openapi/model.ts';
 import { PLACEHOLDER } from '../../openapi/parameters.ts';
 import { ownValue } from '../../openapi/refs.ts';
@@ -12,7 +13,16 @@ import { BadArgument } from './bad-argument.ts';
 import { encodeFields, encodeWhole, type Field, type Guard, type Payload } from './encode-body.ts';
 import type { Key } from './keys.ts';
 import { type Binding, bindSlots, fixedNameOf, fixedWithin, slotsOf } from './slots.ts';
-import { addPairs, escapeAll, escapeLiteral, inPath, isDefined, simple, verbatim } from './style.ts';
+import {
+  addPairs,
+  escapeAll,
+  escapeInJson,
+  escapeLiteral,
+  inPath,
+  isDefined,
+  simple,
+  verbatim,
+} from './style.ts';
 
 /** A request as the arguments make it, before any credential. */
 export interface UnsignedRequest extends HttpRequest {
@@ -166,12 +176,16 @@ export function compileRequest(
       const value = valueOf(binding, args);
       if (!isDefined(value)) continue;
       if (slot.in === 'header') {
-        const text = simple(value, slot, verbatim);
+        const text = simple(value, slot, isJsonType(slot.mediaType ?? '') ? escapeInJson : verbatim);
         if (NOT_IN_HEADER.test(text))
           throw refuse(binding, 'is sent as a header, so it must be one line of Latin-1 text');
         const name = slot.name.toLowerCase();
-        if (name === 'cookie') addCookie(headers, text);
-        else headers[name] = text;
+        if (name !== 'cookie') headers[name] = text;
+        else {
+          if (binding.argument !== undefined)
+            for (const pair of text.split(';')) guard(pair.split('=', 1)[0]!.trim(), binding.argument);
+          addCookie(headers, text);
+        }
       } else if (slot.style === 'querystring') query += (query && '&') + simple(value, slot, escapeAll);
       else {
         addPairs(slot.name, value, slot, (name, text) => {

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type * as Http from 'node:http';
-import { headerOf, type HttpReply } from '../../io/http.ts';
+import { asUtf8, headerOf, type HttpReply } from '../../io/http.ts';
 import { tryParseJson } from '../../io/json.ts';
 import { lazy } from '../../io/lazy.ts';
 import { isObject, type JsonObject } from '../../model/json.ts';
@@ -23,14 +23,14 @@ const textBlock = (text: string): Content => ({ type: 'text', text });
 const statusLine = (status: number): string =>
   `HTTP ${status} ${http().STATUS_CODES[status] ?? ''}`.trimEnd();
 
-/** The start of some UTF-8, up to its last whole character. */
-const wholeCharacters = (bytes: Buffer): string => new TextDecoder().decode(bytes, { stream: true });
-
 /** A control character that text does not have. Escape starts the colours of a log. */
 const isControl = (byte: number): boolean => byte < 0x09 || (byte > 0x0d && byte < 0x20 && byte !== 0x1b);
 
 /** The body as text, unless it is bytes. */
-function decode({ body, status, isCut }: HttpReply, contentType: string): string | undefined {
+function decode(
+  { body, status, isCut }: Pick<HttpReply, 'body' | 'status' | 'isCut'>,
+  contentType: string,
+): string | undefined {
   if (!isTextType(contentType)) {
     // An error is worth reading whatever it is called, and so is a type that we do not know.
     const mayBeText = status >= 400 || !isBytesType(contentType);
@@ -39,7 +39,8 @@ function decode({ body, status, isCut }: HttpReply, contentType: string): string
   }
   const charset = /;\s*charset="?([\w:-]+)/i.exec(contentType)?.[1] ?? 'utf-8';
   try {
-    return new TextDecoder(charset).decode(body, { stream: isCut });
+    // Outside a stream, some releases of Node read windows-1252 as Latin-1.
+    return new TextDecoder(charset).decode(body, { stream: isCut || !/^utf-?8$/i.test(charset) });
   } catch {
     // Under a charset that nobody knows, such as `binary`, it is bytes unless it reads as UTF-8.
     return isUtf8(body) ? body.toString() : undefined;
@@ -53,9 +54,6 @@ function textOf(reply: HttpReply, contentType: string): string | undefined {
   return text === undefined || text.startsWith('\ufeff') ? decode(reply, contentType) : text;
 }
 
-/** Headers are read byte by byte, but servers write UTF-8 in them. */
-const readable = (header: string): string => Buffer.from(header, 'latin1').toString();
-
 function bytesBlock(body: Buffer, contentType: string, { source, mask }: Reading): Content {
   const mimeType = essenceOf(contentType) || BYTES;
   const data = Buffer.from(mask(body.toString('latin1')), 'latin1').toString('base64');
@@ -67,10 +65,16 @@ function bytesBlock(body: Buffer, contentType: string, { source, mask }: Reading
   };
 }
 
-/** Drops as many bytes as were read past the limit. Masking comes first, or half a secret could be left. */
-function cut(masked: string, { size }: HttpReply, maxBytes: number): string {
-  const bytes = Buffer.from(masked);
-  return wholeCharacters(bytes.subarray(0, Math.max(0, bytes.length - (size - maxBytes))));
+/** Drops as much as was read past the limit. Masking comes first, or half a secret could be left. */
+function cut(
+  text: string,
+  { body, status }: HttpReply,
+  contentType: string,
+  { mask, maxBytes }: Reading,
+): string {
+  const kept = decode({ body: body.subarray(0, maxBytes), status, isCut: true }, contentType) ?? '';
+  const masked = mask(text);
+  return masked.slice(0, Math.max(0, masked.length - (text.length - kept.length))).toWellFormed();
 }
 
 export function resultOf(reply: HttpReply, reading: Reading): ToolResult {
@@ -88,7 +92,7 @@ export function resultOf(reply: HttpReply, reading: Reading): ToolResult {
   if (text === '') content.push(textBlock(statusLine(status)));
   else if (text !== undefined) {
     const shown = isCut
-      ? `${cut(mask(text), reply, maxBytes)}\n\n[Truncated: the reply is longer than ${maxBytes} bytes. Ask for less.]`
+      ? `${cut(text, reply, contentType, reading)}\n\n[Truncated: the reply is longer than ${maxBytes} bytes. Ask for less.]`
       : mask(text);
     content.push(textBlock(status < 300 ? shown : `${statusLine(status)}\n${shown}`));
   } else if (isCut) {
@@ -107,7 +111,7 @@ export function resultOf(reply: HttpReply, reading: Reading): ToolResult {
   let followUp = '';
   for (const [name, key] of FOLLOW_UP) {
     const value = headerOf(headers, key);
-    if (value !== undefined) followUp += `${followUp && '\n'}${name}: ${readable(value)}`;
+    if (value !== undefined) followUp += `${followUp && '\n'}${name}: ${asUtf8(value)}`;
   }
   if (followUp) content.push(textBlock(mask(followUp)));
   return isError ? { content, isError, _meta: meta } : { content, _meta: meta };

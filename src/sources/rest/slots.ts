@@ -9,7 +9,7 @@ import { flattenLeniently, withBranches } from '../../openapi/schema/flatten.ts'
 import { typesOf } from '../../openapi/schema/keywords.ts';
 import { requirementOf, schemesOf } from '../../openapi/security.ts';
 import type { Api } from './api.ts';
-import { placedKey } from './keys.ts';
+import { isPlaceOf, placedKey } from './keys.ts';
 
 /** An input and where its value comes from: an argument, or else the `fixed` setting. */
 export interface Binding<S extends Slot = Slot> {
@@ -42,9 +42,9 @@ function isSupplied(document: JsonObject, upstream: RestUpstream, operation: Ope
   if (slot.in === 'cookie' && `; ${headers.get('cookie')}`.replaceAll(/; */g, ';').includes(`;${name}=`))
     return true;
   const key = placedKey(auth);
-  if (key?.in === slot.in && key.name === name) return true;
+  if (key && isPlaceOf(key, slot)) return true;
   for (const [schemeName, scheme] of schemesOf(document)) {
-    if (scheme.in !== slot.in || scheme.name !== name) continue;
+    if (!isPlaceOf(scheme, slot)) continue;
     if (requirementOf(document, operation)?.some((choice) => choice.includes(schemeName)) ?? true)
       return true;
   }

@@ -25,6 +25,10 @@ const escapeInSegment: Escape = (text) => text.replaceAll(/[^\w.~:@!$&'()*+,=-]+
 export const escapeLiteral: Escape = (text) =>
   text.replaceAll(/%(?![\da-f]{2})|[^!-~]+|["<>\\^`{|}]/gi, escapeAll);
 
+/** Makes JSON text ASCII, so that a header can hold it. */
+export const escapeInJson: Escape = (text) =>
+  text.replaceAll(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
 export const verbatim: Escape = (text) => text;
 
 function plainNumber(number: number): string {
@@ -54,9 +58,12 @@ export const isDefined = (value: Json | undefined): value is NonNullable<Json> =
 export const membersOf = (value: Json): [string, Json][] =>
   Object.entries(value as Record<string, Json>).filter(([, member]) => isDefined(member));
 
+const itemText = (item: Json, inner: Encoding | undefined): string =>
+  inner ? simple(item, inner, verbatim) : textOf(item);
+
 /** The escaped items of a list, or the keys and values of an object: as `k=v` if exploded, else in turn. */
-function partsOf(value: Json, explode: boolean, escape: Escape): string[] {
-  if (isList(value)) return value.filter(isDefined).map((item) => escape(textOf(item)));
+function partsOf(value: Json, { explode, inner }: Encoding, escape: Escape): string[] {
+  if (isList(value)) return value.filter(isDefined).map((item) => escape(itemText(item, inner)));
   if (!isObject(value)) return [escape(textOf(value))];
   return membersOf(value).flatMap(([key, member]) =>
     explode ? `${escape(key)}=${escape(textOf(member))}` : [escape(key), escape(textOf(member))],
@@ -75,19 +82,20 @@ function delimiterOf(style: string, escape: Escape): string {
 }
 
 /** A value in the simple style, as a header has it. */
-export function simple(value: Json, { style, explode, mediaType }: Encoding, escape: Escape): string {
+export function simple(value: Json, encoding: Encoding, escape: Escape): string {
+  const { style, mediaType } = encoding;
   if (mediaType !== undefined) return escape(inMedia(value, mediaType));
   if (typeof value !== 'object') return escape(textOf(value));
-  return partsOf(value, explode, escape).join(delimiterOf(style, escape));
+  return partsOf(value, encoding, escape).join(delimiterOf(style, escape));
 }
 
 /** A value in a path, which never leaves its segment. */
 export function inPath(name: string, value: Json, encoding: Encoding): string {
   const { style, explode } = encoding;
   const escape = encoding.allowReserved ? escapeInSegment : escapeAll;
-  if (style === 'label') return `.${partsOf(value, explode, escape).join(explode ? '.' : ',')}`;
+  if (style === 'label') return `.${partsOf(value, encoding, escape).join(explode ? '.' : ',')}`;
   if (style !== 'matrix') return simple(value, encoding, escape);
-  const parts = partsOf(value, explode, escape);
+  const parts = partsOf(value, encoding, escape);
   const prefix = explode && isObject(value) ? ';' : `;${escapeAll(name)}=`;
   return prefix + parts.join(explode ? prefix : ',');
 }
@@ -110,11 +118,12 @@ export function addPairs(
   if (encoding.mediaType !== undefined) add(name, escape(inMedia(value, encoding.mediaType)));
   else if (typeof value !== 'object' || encoding.style === 'deepObject') addDeep(name, value, escape, add);
   else if (!encoding.explode) {
-    const parts = partsOf(value, false, escape);
+    const parts = partsOf(value, encoding, escape);
     if (parts.length > 0) add(name, parts.join(delimiterOf(encoding.style, escape)));
   } else {
     for (const [key, member] of isList(value) ? [[name, value] as const] : membersOf(value))
-      for (const item of isList(member) ? member.filter(isDefined) : [member]) add(key, escape(textOf(item)));
+      for (const item of isList(member) ? member.filter(isDefined) : [member])
+        add(key, escape(itemText(item, encoding.inner)));
   }
 }
 
