@@ -36,6 +36,7 @@ export const CODES = [
   'large-catalog',
   'invalid-lock',
   'moved-name',
+  'unreadable-store',
   'unwritable-store',
   'open-proxy',
   'cannot-listen',

@@ -15,7 +15,7 @@ export interface Store {
   readonly counters: Counters;
   /**
    * A random value that all nodes of one Redis agree on, and a process's own otherwise. It signs session ids.
-   * Read it at each use: a node that starts during an outage learns it late.
+   * Read it at each use: a Redis that has lost its data may settle on another.
    */
   readonly secret: string;
   /** The files that it holds apart from the folder served. The file store has none. */

@@ -158,10 +158,11 @@ describeWithRedis('two nodes on one Redis', () => {
       status: 503,
       body: { diagnostics: [{ code: 'unwritable-store' }] },
     });
-    const newcomer = await start();
+    const starting = start();
 
     await redis.start();
-    for (const node of [a, b, newcomer]) await expect.poll(node.stderr).toContain('Redis is back');
+    const newcomer = await starting;
+    for (const node of [a, b]) await expect.poll(node.stderr).toContain('Redis is back');
     expect(await save(b)).toMatchObject({ status: 200 });
     await expect
       .poll(async () => (await newcomer.admin('GET', '/tyk/keys')).body.keys)

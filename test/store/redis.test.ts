@@ -126,22 +126,31 @@ describeWithRedis('stores on one Redis', () => {
     expect([await newcomer.readLock(), newcomer.secret]).toEqual(['names', store.secret]);
   });
 
-  test('catch up after starting during an outage', async () => {
+  test('do not open during an outage, but can wait for its end', async () => {
     const redis = await startRedis({ password: 'marker/@:%' });
     const first = await open({ redis: redis.url });
     await save(first, 'a.json', 'one');
     await first.close();
     await redis.command('SAVE');
     await redis.stop();
+    await expect(open({ redis: redis.url })).rejects.toMatchObject(withCode('unreadable-store'));
     const log = recordingLog();
-    const store = await open({ redis: redis.url }, log);
-    const heard = heardBy(store);
-    expect(await filesOf(store)).toEqual({});
+    const opening = open({ redis: redis.url }, log, true);
+    await expect.poll(log.text).toMatch(/^waiting to start.*ECONNREFUSED/);
     await redis.start();
-    await expect.poll(() => heard).toEqual(['lock', 'files']);
+    const store = await opening;
     expect([await filesOf(store), store.secret]).toEqual([{ 'a.json': 'one' }, first.secret]);
-    expect(log.text()).toMatch(/^Redis is away.*ECONNREFUSED.*\nRedis is back.*$/);
     expect(log.text()).not.toContain('marker');
+  });
+
+  test('open what was stored in format 1', async () => {
+    const redis = await startRedis();
+    await redis.command('HSET', 'pegboard:meta', 'format', '1', 'secret', 'kept', 'head', 'h');
+    await redis.command('HSET', 'pegboard:revisions', 'a.json', '7', 'gone.json', '8', 'pegboard.lock', '9');
+    await redis.command('HSET', 'pegboard:texts', 'a.json', 'one', 'pegboard.lock', 'names');
+    const store = await open({ redis: redis.url });
+    expect(await filesOf(store)).toStrictEqual({ 'a.json': 'one', 'gone.json': undefined });
+    expect([await store.readLock(), store.secret]).toEqual(['names', 'kept']);
   });
 
   test('do not start with a wrong password, database or format', async () => {

@@ -4,8 +4,8 @@ import { onTestFinished } from 'vitest';
 import { SILENT } from '../../src/io/log.ts';
 import { openStore } from '../../src/store/open-store.ts';
 
-export async function open(config, log = SILENT) {
-  const store = await openStore(config, log);
+export async function open(config, log = SILENT, waits = false) {
+  const store = await openStore(config, log, waits);
   onTestFinished(() => store.close());
   return store;
 }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Log } from '../../io/log.ts';
 import { LoadError, loadError, messageOf } from '../../model/diagnostic.ts';
 import type { Store } from '../../model/store.ts';
@@ -13,34 +14,45 @@ import { createSharedCounters } from './shared-counters.ts';
 const LOCK = 'pegboard.lock';
 /** A holder that outlasts its lease does no harm: its write is refused once another has had the mutex. */
 const LEASE_MS = 3000;
+const RETRY_MS = 100;
+const RESTORE_MS = 1000;
 /** Answers that waiting will not mend. */
 const REFUSAL = /NOAUTH|WRONGPASS|NOPERM|WRONGTYPE|DB index/;
 
 const ignore = (): void => {};
 
-/** An outage at the start is served through, but a wrong setting is not. */
-async function checkSettings(connection: Connection, replica: Replica): Promise<void> {
-  try {
-    await replica.sync();
-  } catch (error) {
-    if (!(error instanceof LoadError) && !REFUSAL.test(messageOf(error))) return;
-    connection.close();
-    if (error instanceof LoadError) throw error;
-    throw loadError(
-      'invalid-setting',
-      `Redis at ${connection.address} refuses Pegboard: ${messageOf(error)}`,
-      {
+function startError({ address }: Connection, error: unknown): LoadError {
+  if (error instanceof LoadError) return error;
+  const reason = messageOf(error);
+  return REFUSAL.test(reason)
+    ? loadError('invalid-setting', `Redis at ${address} refuses Pegboard: ${reason}`, {
         hint: 'Check the user, password and database in `redis`.',
-      },
-    );
+      })
+    : loadError('unreadable-store', `Redis at ${address} is away: ${reason}`, {
+        hint: 'It holds the lock and the saved definitions. Try again once it answers.',
+      });
+}
+
+/** A node that has never read Redis would give recorded names to other tools, and honour revoked keys. */
+async function firstSync(connection: Connection, replica: Replica, log: Log, waits: boolean): Promise<void> {
+  for (let attempt = 0; ; attempt++) {
+    const error = await replica.sync().then(ignore, (thrown: unknown) => startError(connection, thrown));
+    // A Redis that has come back empty gets its data from the running nodes, who must go first.
+    if (!error) return attempt > 0 ? sleep(RESTORE_MS) : undefined;
+    if (!waits || error.diagnostics[0]!.code !== 'unreadable-store') {
+      connection.close();
+      throw error;
+    }
+    if (attempt === 0) log.warn(`waiting to start. ${error.message}`);
+    await sleep(RETRY_MS);
   }
 }
 
 /** The store of several nodes. `local` gives the lock to start from, and counts while Redis is away. */
-export async function openRedisStore(url: string, local: Store, log: Log): Promise<Store> {
+export async function openRedisStore(url: string, local: Store, log: Log, waits: boolean): Promise<Store> {
   const connection = await connect(url);
   const replica = createReplica(connection, local.secret);
-  await checkSettings(connection, replica);
+  await firstSync(connection, replica, log, waits);
 
   const [inTurn, saveInTurn, lockInTurn] = [createTurns(), createTurns(), createTurns()];
   const listeners: ((what: 'files' | 'lock') => void)[] = [];
