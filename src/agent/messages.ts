@@ -1,6 +1,6 @@
 import { stringifyJson } from '../io/json.ts';
 import { asObject, asText, type JsonObject } from '../model/json.ts';
-import type { Content, Tool, ToolResult } from '../model/tool.ts';
+import { blocksOf, type Content, type Tool, type ToolResult } from '../model/tool.ts';
 import { parseObject, type Reply } from './reply.ts';
 
 /** Servers send nothing at all for a tool that takes no arguments. */
@@ -29,7 +29,9 @@ function textOfBlock(block: Content): string {
   return asText(text) ?? `[${[block.type, asText(mimeType), asText(uri)].filter(Boolean).join(' ')}]`;
 }
 
-export function textOfResult({ content = [], structuredContent }: ToolResult): string {
+export function textOfResult(result: ToolResult): string {
+  const { structuredContent } = result;
+  const content = blocksOf(result);
   const parts = content.map(textOfBlock);
   if (structuredContent !== undefined && !content.some(({ type }) => type === 'text'))
     parts.push(stringifyJson(structuredContent));

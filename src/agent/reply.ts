@@ -36,17 +36,19 @@ function createAssembler(): { reply: Reply; add: (data: string) => string } {
 
   function addCall(part: JsonObject, isWhole: boolean): void {
     const id = asText(part.id) ?? '';
+    const { name: written, arguments: args } = asObject(part.function);
+    const name = asText(written) ?? '';
     let call = isWhole ? undefined : open.get(part.index);
-    // Some servers give every call the same index, or none, so a new id also starts a new call.
-    if (!call || (id && call.id && id !== call.id)) {
+    // Some servers give every call the same index, or none, so a new id, or a name after whole arguments, starts a new call.
+    if (!call || (id && call.id ? id !== call.id : name && parseObject(call.arguments))) {
       if (reply.calls.length === MAX_CALLS)
         throw new Error(`it asks for more than ${MAX_CALLS} calls at once`);
       reply.calls.push((call = { id, name: '', arguments: '' }));
       open.set(part.index, call);
     }
-    const { name, arguments: args } = asObject(part.function);
     call.id ||= id;
-    call.name ||= asText(name) ?? '';
+    // A name comes in pieces, or whole in every chunk.
+    if (name !== call.name) call.name += name;
     call.arguments += asText(args ?? '') ?? stringifyJson(args);
   }
 
@@ -60,7 +62,8 @@ function createAssembler(): { reply: Reply; add: (data: string) => string } {
     if (isObject(completion.usage)) reply.usage = completion.usage;
     reply.finishReason =
       asText(choice.finish_reason) || (choice.message && !choice.delta ? 'stop' : reply.finishReason);
-    const text = asText(message.content) || asText(message.refusal) || '';
+    const parts = asList(message.content).map((part) => asText(asObject(part).text) ?? '');
+    const text = asText(message.content) || parts.join('') || asText(message.refusal) || '';
     reply.text += text;
     return text;
   }

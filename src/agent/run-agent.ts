@@ -32,8 +32,10 @@ async function* converse(options: AgentOptions, signal: AbortSignal): AsyncGener
     const tools = isLast ? [] : await unlessAborted(gateway.listTools(), signal);
     const reply = yield* complete(model, messages, tools.map(functionOf), signal);
     usage = addUsage(usage, reply.usage);
-    if (isLast || reply.calls.length === 0) {
-      const ending = ENDINGS.get(reply.finishReason) ?? (isLast ? 'iteration-limit' : 'complete');
+    // A call that was cut off may lack its arguments, so none of such a reply runs.
+    const cutOff = ENDINGS.get(reply.finishReason);
+    if (isLast || cutOff || reply.calls.length === 0) {
+      const ending = cutOff ?? (isLast ? 'iteration-limit' : 'complete');
       yield { type: 'answer', text: reply.text, usage, ending };
       return;
     }

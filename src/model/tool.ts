@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from './json.ts';
+import { asList, isObject, type Json, type JsonObject } from './json.ts';
 
 export type Hints = {
   title?: string;
@@ -32,3 +32,7 @@ export const errorResult = (text: string): ToolResult => ({
   content: [{ type: 'text', text }],
   isError: true,
 });
+
+/** The blocks of a result, whatever an upstream has put in their place. */
+export const blocksOf = ({ content }: ToolResult): Content[] =>
+  asList(content).filter((block): block is Content => isObject(block));

@@ -96,7 +96,7 @@ test('mistakes and failures are told in one line', async () => {
   expect(await pegboard(ARGS, scene)).toEqual({
     code: 1,
     stdout: '',
-    stderr: expect.stringMatching(/^error: .* 401: Bad key \*\*\*\n$/),
+    stderr: expect.stringMatching(/^error: .* 401: Bad key \[masked\]\n$/),
   });
   expect(await pegboard(ARGS.slice(0, 3), scene)).toMatchObject({
     code: 2,

@@ -283,12 +283,12 @@ describe('when the model fails', () => {
     [
       'a refusal',
       json({ error: { message: 'Bad key sk-test-0123456789' } }, 401),
-      /answered 401: Bad key \*\*\*$/,
+      /answered 401: Bad key \[masked\]$/,
     ],
     [
       'an error in a stream',
       events([{ error: { message: 'sk-test-0123456789 is over quota' } }]),
-      /\*\*\* is over quota/,
+      /\[masked\] is over quota/,
     ],
     ['a web page', (response) => response.end('<html>Hello</html>'), /not a chat completion: <html>/],
     ['a flood of calls', whole(null, Array(129).fill(call('a', 'echo'))), /more than 128 calls/],
@@ -367,4 +367,31 @@ describe('cancellation', () => {
     for await (const { type } of runAgent({ gateway, model, query: 'Go' })) if (type === 'tool-result') break;
     await expect.poll(() => signals[0]?.aborted).toBe(true);
   });
+});
+
+test('no call of a reply that was cut off runs', async () => {
+  const { model, requests } = await startModel(json(completion(null, [call('1', 'echo', '')], 'length')));
+  const seen = await ask({ model });
+  expect([seen.map(({ type }) => type), requests.length]).toEqual([['answer'], 1]);
+});
+
+test.each([
+  [
+    'a name in pieces',
+    [
+      { index: 0, id: 'a', function: { name: 'ec' } },
+      { index: 0, function: { name: 'ho', arguments: '{"text":"1"}' } },
+    ],
+    ['1'],
+  ],
+  [
+    'calls with no id or index',
+    ['1', '2'].map((text) => ({ function: { name: 'echo', arguments: JSON.stringify({ text }) } })),
+    ['1', '2'],
+  ],
+])('a stream may hold %s', async (_, parts, results) => {
+  const chunks = [...parts.map((part) => chunk({ tool_calls: [part] })), chunk({}, 'tool_calls')];
+  const { model, requests } = await startModel(events(chunks), whole([{ type: 'text', text: 'Done' }]));
+  expect((await ask({ model })).at(-1)).toMatchObject({ text: 'Done' });
+  expect(Object.values(resultsIn(requests[1]))).toEqual(results);
 });
