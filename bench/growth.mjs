@@ -1,7 +1,8 @@
+// How the cost of a call grows with its job: `node bench/growth.mjs [CASE...]`. The Redis case needs redis-server on PATH.
+
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { Argument, program } from 'commander';
-// How the cost of a call grows with its job: `node bench/growth.mjs [CASE...]`. The Redis case needs redis-server on PATH.
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import { documentOf, ordersOf, postingDocumentOf } from './api.mjs';
 import { pegboard, saved, startUpstream } from './contenders.mjs';

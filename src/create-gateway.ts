@@ -94,6 +94,7 @@ export async function openGateway(request: ConfigRequest, setup: Setup): Promise
       return endpoint.handler;
     },
     async listen({ host, port, allowAnonymous }) {
+      if (closing) throw new Error('The gateway is closed.');
       const { config } = gateway;
       const server = { ...config.server, host: host ?? config.server.host, port: port ?? config.server.port };
       const errors = allowAnonymous ? [] : openProxies(config, server.host);

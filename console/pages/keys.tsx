@@ -20,7 +20,7 @@ const describeRates = ({ rateLimit, quota }: Pick<Grant, 'rateLimit' | 'quota'>)
 
 function describeGrant(grant: Grant): string {
   const rules = Object.entries(grant.rules).flatMap(([kind, { allowed, blocked }]) => [
-    ...(allowed.length > 0 ? [`only the ${kind} ${allowed.join(', ')}`] : []),
+    ...(allowed ? [allowed.length > 0 ? `only the ${kind} ${allowed.join(', ')}` : `no ${kind}`] : []),
     ...(blocked.length > 0 ? [`not the ${kind} ${blocked.join(', ')}`] : []),
   ]);
   const limits = grant.limits.map((limit) => `${limit.name} at most ${formatRate(limit)}`);

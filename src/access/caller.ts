@@ -4,7 +4,7 @@ import type { Caller } from '../model/call.ts';
 import { Refusal } from '../model/rpc-error.ts';
 import type { Counters } from '../model/store.ts';
 import type { Meter } from './merge.ts';
-import { tooManyRequests } from './refusals.ts';
+import { forbidden, tooManyRequests } from './refusals.ts';
 import type { Rulebook } from './rulebook.ts';
 
 export interface Visitor {
@@ -41,9 +41,8 @@ export function createCaller(visitor: Visitor, rulebook: Rulebook, counters: Cou
     token,
     rights: rulebook.rights,
     admit(method, subjects, bytes) {
-      const { forbidden, guards, meters } = rulebook.demandsOf(method, subjects);
-      if (forbidden !== undefined)
-        throw new Refusal(403, `Forbidden: the method ${forbidden} is not allowed here`);
+      const { forbiddenMethod, guards, meters } = rulebook.demandsOf(method, subjects);
+      if (forbiddenMethod !== undefined) throw forbidden(forbiddenMethod);
       if (guards.length > 0) {
         visitor.checkScopes(guards);
         checkSize(guards, bytes);

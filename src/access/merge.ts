@@ -44,7 +44,9 @@ function mostGenerous(meters: readonly Meter[]): Meter[] {
 
 function unite(rules: readonly NameRule[]): NameRule {
   return {
-    allowed: [...new Set(rules.flatMap(({ allowed }) => allowed))],
+    allowed: rules.some(({ allowed }) => allowed)
+      ? [...new Set(rules.flatMap(({ allowed = [] }) => allowed))]
+      : undefined,
     blocked: [...new Set(rules.flatMap(({ blocked }) => blocked))],
   };
 }

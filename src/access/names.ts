@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring';
 import { memoize, once } from '../io/lazy.ts';
 import { compileLinear } from '../io/linear-pattern.ts';
-import type { NameRule } from '../model/access.ts';
+import type { NameRule, RuleKind } from '../model/access.ts';
 import type { Subject } from '../model/call.ts';
 
 const SPECIAL = /[\\.+*?()|[\]{}^$]/;
@@ -16,7 +16,7 @@ function matcherOf(pattern: string, ifBroken: boolean): (name: string) => boolea
 }
 
 /** Every name by which a restriction catches a subject. Clients write URIs, and servers read many spellings as one. */
-export const spellingsOf = memoize(({ kind, name, plainName }: Subject): string[] => {
+const spellingsOf = memoize(({ kind, name, plainName }: Subject): string[] => {
   const names = [name, plainName];
   if (kind !== 'resources') return [...new Set(names)];
   const resolved = [...names, ...names.map((uri) => unescape(uri))].flatMap((uri) =>
@@ -25,23 +25,44 @@ export const spellingsOf = memoize(({ kind, name, plainName }: Subject): string[
   return [...new Set(resolved.flatMap((uri) => [uri, uri.split(/[?#]/, 1)[0] ?? uri]))];
 });
 
+/** `counts` may set patterns aside. */
+type Matches = (name: string, counts?: (pattern: string) => boolean) => boolean;
+
 export interface NameTest {
-  isBlocked(name: string): boolean;
-  /** `counts` may set patterns aside. */
-  isAllowed(name: string, counts?: (pattern: string) => boolean): boolean;
-  readonly isAllowList: boolean;
+  readonly isBlocked: Matches;
+  /** Absent where all that is not blocked is allowed. */
+  readonly isAllowed: Matches | undefined;
 }
 
-export function compileRule({ allowed, blocked }: NameRule): NameTest {
-  const allowing = allowed.map((pattern) => ({ pattern, matches: matcherOf(pattern, false) }));
-  const blocking = blocked.map((pattern) => matcherOf(pattern, true));
-  return {
-    isAllowList: allowed.length > 0,
-    isBlocked: (name) => blocking.some((matches) => matches(name)),
-    isAllowed: (name, counts = () => true) =>
-      allowed.length === 0 || allowing.some(({ pattern, matches }) => counts(pattern) && matches(name)),
-  };
+function anyOf(patterns: readonly string[], ifBroken: boolean): Matches {
+  const matchers = patterns.map((pattern) => ({ pattern, matches: matcherOf(pattern, ifBroken) }));
+  return (name, counts = () => true) =>
+    matchers.some(({ pattern, matches }) => counts(pattern) && matches(name));
 }
+
+export const compileRule = ({ allowed, blocked }: NameRule): NameTest => ({
+  isBlocked: anyOf(blocked, true),
+  isAllowed: allowed && anyOf(allowed, false),
+});
+
+/**
+ * Whether a restriction catches a subject. One that is written for `notes__wipe` holds too while that tool is plain
+ * `wipe`, as when its rival was down at the first start.
+ */
+export function catches(matches: Matches, subject: Subject): boolean {
+  const { prefix, plainName } = subject;
+  if (spellingsOf(subject).some((spelling) => matches(spelling))) return true;
+  return prefix !== undefined && matches(prefix + plainName, (pattern) => pattern.startsWith(prefix));
+}
+
+/** Whether a guard or a limit, named exactly or with a `*` at the end, is about this subject. */
+export const isAbout = ({ kind, name }: { kind: RuleKind; name: string }, subject: Subject): boolean =>
+  kind === subject.kind &&
+  catches(
+    (spelling, counts = () => true) =>
+      counts(name) && (name.endsWith('*') ? spelling.startsWith(name.slice(0, -1)) : spelling === name),
+    subject,
+  );
 
 /**
  * A collision must never widen access. So a block follows a subject under its new name, and an allowance does not:
@@ -50,13 +71,12 @@ export function compileRule({ allowed, blocked }: NameRule): NameTest {
  */
 export function passes(test: NameTest, subject: Subject, separator: string | undefined): boolean {
   const { kind, name, plainName } = subject;
-  const spellings = spellingsOf(subject);
-  if (spellings.some((spelling) => test.isBlocked(spelling))) return false;
-  if (!test.isAllowList) return true;
+  if (catches(test.isBlocked, subject)) return false;
+  if (!test.isAllowed) return true;
   if (!test.isAllowed(name)) return false;
   // `file:///public/../secret` matches `file:///public/.*`. URL parsers drop tabs and line breaks.
   if (kind === 'resources')
-    return !spellings.some((uri) => CLIMBS.test(uri.replaceAll(/[\t\n\r]/g, '').trim()));
+    return !spellingsOf(subject).some((uri) => CLIMBS.test(uri.replaceAll(/[\t\n\r]/g, '').trim()));
   if (separator === undefined || test.isAllowed(plainName)) return true;
   return test.isAllowed(name, (pattern) => pattern === name || pattern.includes(separator));
 }

@@ -77,6 +77,9 @@ export function insufficientScope(
   );
 }
 
+export const forbidden = (method: string): Refusal =>
+  new Refusal(403, `Forbidden: the method ${method} is not allowed here`);
+
 export function tooManyRequests(seconds: number): Refusal {
   const retryAfter = Math.ceil(seconds);
   return new Refusal(

@@ -4,12 +4,12 @@ import type { Guard, RuleKind } from '../model/access.ts';
 import { OWNER, type Rights, type Subject } from '../model/call.ts';
 import type { ProxyConfig } from '../model/config.ts';
 import type { Layer, Meter } from './merge.ts';
-import { compileRule, type NameTest, passes, spellingsOf } from './names.ts';
+import { compileRule, isAbout, type NameTest, passes } from './names.ts';
 
 /** What one kind of request has to pass, whoever sends it. */
 export interface Demands {
   /** A method that it needs and may not use. */
-  readonly forbidden: string | undefined;
+  readonly forbiddenMethod: string | undefined;
   readonly guards: readonly Guard[];
   readonly meters: readonly Meter[];
   readonly timeout: number | undefined;
@@ -30,16 +30,9 @@ const HOUSEKEEPING =
 
 const MAX_METHODS = 64;
 
-/** Whether a guard or a limit, named exactly or with a `*` at the end, is about this subject. */
-const isAbout = ({ kind, name }: { kind: RuleKind; name: string }, subject: Subject): boolean =>
-  kind === subject.kind &&
-  spellingsOf(subject).some((spelling) =>
-    name.endsWith('*') ? spelling.startsWith(name.slice(0, -1)) : spelling === name,
-  );
-
 function testsOf(layers: readonly Layer[], kind: RuleKind): NameTest[] {
   const rules = layers.flatMap((layer) => layer.rules[kind] ?? []);
-  return rules.filter(({ allowed, blocked }) => allowed.length + blocked.length > 0).map(compileRule);
+  return rules.filter(({ allowed, blocked }) => allowed || blocked.length > 0).map(compileRule);
 }
 
 function rightsOf(layers: readonly Layer[], { settings }: ProxyConfig): Rights {
@@ -47,22 +40,23 @@ function rightsOf(layers: readonly Layer[], { settings }: ProxyConfig): Rights {
     tools: testsOf(layers, 'tools'),
     prompts: testsOf(layers, 'prompts'),
     resources: testsOf(layers, 'resources'),
+    methods: testsOf(layers, 'methods'),
   };
   if (Object.values(tests).flat().length === 0) return OWNER.rights;
   const separator = settings.prefix === 'always' ? undefined : settings.separator;
   return {
     allows: memoize((subject) => tests[subject.kind].every((test) => passes(test, subject, separator))),
+    allowsMethod: (method) =>
+      tests.methods.every(
+        ({ isBlocked, isAllowed = () => true }) =>
+          !isBlocked(method) && (HOUSEKEEPING.test(method) || isAllowed(method)),
+      ),
   };
 }
 
 export function createRulebook(proxy: ProxyConfig, layers: readonly Layer[]): Rulebook {
-  const methodTests = testsOf(layers, 'methods');
+  const rights = rightsOf(layers, proxy);
   const meters = layers.flatMap((layer) => layer.meters);
-
-  const isForbidden = (method: string): boolean =>
-    methodTests.some(
-      (test) => test.isBlocked(method) || !(HOUSEKEEPING.test(method) || test.isAllowed(method)),
-    );
 
   function workOut(method: string, subjects: readonly Subject[]): Demands {
     const isCall = CALLS.has(method);
@@ -78,7 +72,7 @@ export function createRulebook(proxy: ProxyConfig, layers: readonly Layer[]): Ru
       subjects.some((subject) => isAbout(guard, subject)),
     );
     return {
-      forbidden: methods.find(isForbidden),
+      forbiddenMethod: methods.find((each) => !rights.allowsMethod(each)),
       guards,
       meters: meters.filter(applies),
       timeout: guards.flatMap(({ timeout }) => timeout ?? []).sort((a, b) => a - b)[0],
@@ -92,7 +86,7 @@ export function createRulebook(proxy: ProxyConfig, layers: readonly Layer[]): Ru
   });
 
   return {
-    rights: rightsOf(layers, proxy),
+    rights,
     demandsOf(method, subjects) {
       if (subjects.length > 1) return workOut(method, subjects);
       const { bare, about } = known.obtain(method, learn);

@@ -1,7 +1,7 @@
-import { GATEWAY, isDocument } from '../config/kind.ts';
+import { GATEWAY, isDocument, MCP_SERVER } from '../config/kind.ts';
 import { classify } from '../config/tyk/classify.ts';
 import type { Config, Definition } from '../model/config.ts';
-import type { JsonObject } from '../model/json.ts';
+import { asList, asObject, type JsonObject } from '../model/json.ts';
 import { quote } from '../model/quote.ts';
 import { fileOf, KINDS, usersOf, type File } from './definitions.ts';
 import { compacted, idIn, withId } from './documents.ts';
@@ -39,6 +39,20 @@ function checkMove(config: Config, { id, stored }: Target, data: JsonObject): vo
     );
 }
 
+const entriesIn = (proxy: JsonObject | undefined): JsonObject[] =>
+  asList(asObject(proxy?.[MCP_SERVER]).primitives).map(asObject);
+const hasAllowList = (proxy: JsonObject | undefined): boolean =>
+  entriesIn(proxy).some(({ allow }) => allow === true);
+
+/** The expanded shape of an allow-list that exposes nothing has no `allow: true`, and so would no longer be one. */
+function checkAllowList(stored: JsonObject | undefined, body: JsonObject): void {
+  if (hasAllowList(stored) && !hasAllowList(body) && entriesIn(body).some(({ inputSchema }) => inputSchema))
+    refuse(
+      400,
+      'No entry has allow: true, so this would end the allow-list and expose whatever the API gains. If that is meant, save the compact shape.',
+    );
+}
+
 /** Turns a request's body into what is stored. */
 export function prepare(config: Config, target: Target, body: JsonObject): Definition & { file: File } {
   const { kind, id, name, stored } = target;
@@ -48,5 +62,6 @@ export function prepare(config: Config, target: Target, body: JsonObject): Defin
   if (!isOfKind(target, data) || (kind === 'proxy' && !(GATEWAY in body)))
     refuse(400, `This is not a valid ${KINDS[kind].noun}. ${NEEDS[kind]}`);
   if (kind === 'api') checkMove(config, target, data);
+  if (kind === 'proxy') checkAllowList(stored, body);
   return { kind, id, name, data, file: fileOf(name, data) };
 }

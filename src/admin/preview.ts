@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { GATEWAY, MCP_SERVER } from '../config/kind.ts';
 import { primitives as primitivesSchema } from '../config/schema/primitives.ts';
 import { validate } from '../config/schema/validate.ts';
+import { withoutVariables } from '../config/variables.ts';
 import { objections } from '../gateway/objections.ts';
 import { ProxySnapshot } from '../gateway/snapshot.ts';
 import { digest } from '../io/digest.ts';
@@ -100,7 +101,8 @@ function ofOverrides(report: Report, id: string, given: readonly Json[]): Outcom
     isFrozen: false,
   });
   const diagnostics = [...faults, ...snapshot.diagnostics];
-  const yaml = changed.size > 0 ? toYaml({ sources: Object.fromEntries(changed) }) : undefined;
+  const yaml =
+    changed.size > 0 ? toYaml(withoutVariables({ sources: Object.fromEntries(changed) })) : undefined;
   return { ok: !diagnostics.some(isError), yaml, snapshot, sources: shown, diagnostics };
 }
 

@@ -11,13 +11,19 @@ const HEADER_VALUE = /\/(?:add|headers)\/[^/]*(?:\/value)?$/;
 /** A JWT scheme's `source` may be an HMAC key. */
 const JWT_SOURCE = /\/securitySchemes\/[^/]*\/source$/;
 
-type Replace = (text: string, path: string, key: string) => string;
+type Replace = (text: string, path: string, key: string, holder?: JsonObject) => string;
 
 /** List items go by their name or id where they have one, so that reordering them moves no secret. */
-function mapStrings(value: Json | undefined, path: string, key: string, replace: Replace): Json | undefined {
-  if (typeof value === 'string') return replace(value, path, key);
+function mapStrings(
+  value: Json | undefined,
+  path: string,
+  key: string,
+  replace: Replace,
+  holder?: JsonObject,
+): Json | undefined {
+  if (typeof value === 'string') return replace(value, path, key, holder);
   const descend = (child: Json | undefined, step: string): Json | undefined =>
-    mapStrings(child, `${path}/${step.replaceAll('/', '~1')}`, step, replace);
+    mapStrings(child, `${path}/${step.replaceAll('/', '~1')}`, step, replace, asObject(value));
   if (isObject(value)) return mapValues(value, descend);
   if (!isList(value)) return value;
   const seen = new Map<string, number>();
@@ -44,20 +50,23 @@ export const maskUrl = (url: string): string =>
     .replace(/^([a-z][a-z\d+.-]*:\/\/)[^/?#]*@/i, `$1${MASK}@`)
     .replace(/\?.*/s, (query) => query.replaceAll(/=[^&]+/g, `=${MASK}`));
 
-const mask: Replace = (text, path, key) => {
+const mask: Replace = (text, path, key, holder) => {
   if (text === '' || /^env:\/\/\w+$/.test(text)) return text;
   const isHeader = HEADER_VALUE.test(path) && !(key === 'name' && path.endsWith(']/name'));
-  if (SECRET_KEY.test(key) || isHeader || JWT_SOURCE.test(path)) return MASK;
+  // Some APIs take their key as the user name, with an empty or a token password.
+  const isKey = key === 'username' && (asText(holder?.password) ?? '').length <= 1;
+  if (SECRET_KEY.test(key) || isKey || isHeader || JWT_SOURCE.test(path)) return MASK;
   return isUrl(text) ? maskUrl(text) : text;
 };
 
 export const maskSecrets = (data: JsonObject): JsonObject => mapSettings(data, mask);
 
-/** The secrets of a definition, by their paths. */
-function secretsOf(data: JsonObject): Map<string, string> {
-  const secrets = new Map<string, string>();
-  mapSettings(data, (text, path, key) => {
-    if (mask(text, path, key) !== text) secrets.set(path, text);
+/** The secrets of a definition by their paths, each with what stands for it in answers. */
+function secretsOf(data: JsonObject): Map<string, { text: string; masked: string }> {
+  const secrets = new Map<string, { text: string; masked: string }>();
+  mapSettings(data, (text, path, key, holder) => {
+    const masked = mask(text, path, key, holder);
+    if (masked !== text) secrets.set(path, { text, masked });
     return text;
   });
   return secrets;
@@ -86,17 +95,17 @@ export function destinationsOf(data: JsonObject): string {
 export function restoreSecrets(data: JsonObject, stored: JsonObject | undefined): JsonObject {
   const secrets = secretsOf(stored ?? {});
   const isMoved = stored !== undefined && destinationsOf(data) !== destinationsOf(stored);
-  return mapSettings(data, (text, path, key) => {
+  return mapSettings(data, (text, path) => {
     if (isUrl(text) ? !text.includes(MASK) : text !== MASK) return text;
     const secret = secrets.get(path);
     const setting = path.replaceAll('/', '.').replaceAll('.[', '[');
-    if (secret === undefined || mask(secret, path, key) !== text)
+    if (secret?.masked !== text)
       refuse(400, `${setting} is masked, but no such value is stored there. Write it in full.`);
     if (isMoved)
       refuse(
         400,
         `${setting} is masked, but the upstream's origin or a token URL has changed. Write it in full.`,
       );
-    return secret;
+    return secret.text;
   });
 }

@@ -5,6 +5,7 @@ import type { CatalogSettings } from '../model/selection.ts';
 import { assignNames } from './assign.ts';
 import { about, draftSource, type CatalogSource } from './draft.ts';
 import { CatalogEntry } from './entry.ts';
+import { judgeNames } from './judge-names.ts';
 import type { Records } from './lock.ts';
 import { ownershipOf } from './owners.ts';
 import { type Difference, differencesOf, isApproved, movesOf, nextRecords, type Renewal } from './records.ts';
@@ -27,7 +28,11 @@ export function buildCatalog(
   isFrozen = false,
 ): Catalog {
   const diagnostics: Diagnostic[] = [];
-  const drafts = sources.flatMap((source) => draftSource(source, settings, diagnostics));
+  // Stand-ins come last, so that they take no name from a real tool.
+  const drafts = sources
+    .flatMap((source) => draftSource(source, settings, diagnostics))
+    .sort((a, b) => Number('standsFor' in a.tool) - Number('standsFor' in b.tool));
+  judgeNames(drafts, settings, diagnostics);
   const { owners, successors } = ownershipOf(records, sources, drafts);
   const naming = { settings, records, owners, unheard: sources.filter(({ tools }) => !tools) };
   const names = assignNames(drafts, naming, diagnostics);

@@ -1,13 +1,12 @@
-import { once } from '../io/lazy.ts';
 import type { Diagnostic, Place } from '../model/diagnostic.ts';
 import { quote } from '../model/quote.ts';
 import type { CatalogSettings, Primitive, Selection } from '../model/selection.ts';
 import type { Argument, SourceTool } from '../model/source.ts';
 import { nameArguments } from './argument-names.ts';
 import { type Candidate, exposureOf } from './exposure.ts';
-import { matchOverrides, selectorOf } from './overrides.ts';
-import { isPortableName, isStrictName, labelOf, prefixed } from './spelling.ts';
-import { limitOf, localNames, proposeName, replacements } from './tool-names.ts';
+import { matchOverrides, type Override, selectorOf } from './overrides.ts';
+import { labelOf } from './spelling.ts';
+import { limitOf, localNames } from './tool-names.ts';
 
 /** A source as the catalog sees it. */
 export interface CatalogSource {
@@ -16,6 +15,8 @@ export interface CatalogSource {
   readonly selection: Selection;
   /** Undefined for a source that has not listed yet. */
   readonly tools: readonly SourceTool[] | undefined;
+  /** Its resources and prompts in the shape of tools, which its selection governs too. */
+  readonly standIns?: readonly SourceTool[] | undefined;
   /** Its names are the owner's explicit word, like overrides. */
   readonly isBuiltin?: boolean;
 }
@@ -59,70 +60,16 @@ export const duplicateName = (name: string, first: string, second: string): Omit
   message: `duplicate tool name ${quote(name)}: ${first} and ${second} share it.`,
 });
 
-function judgeNames(
+/** One source's tools with their names and overrides, none of them exposed yet. */
+function draftsOf(
   source: CatalogSource,
-  drafts: readonly Draft[],
-  settings: CatalogSettings,
-  diagnostics: Diagnostic[],
-): void {
-  const { id, selection } = source;
-  const taken = once(
-    () => new Set([...settings.reserved, ...drafts.flatMap(({ local, pinned }) => [local, pinned ?? local])]),
-  );
-  const proposed = once(() => replacements(id, source.tools!, settings.maxNameLength, taken()));
-  function refuse(draft: Draft, found: Omit<Diagnostic, 'fix'>): void {
-    const { tool, pinned, local } = draft;
-    const name =
-      (pinned === undefined && proposed().get(tool)) ||
-      proposeName(id, tool, pinned ?? local, settings.maxNameLength, taken()).name;
-    diagnostics.push(about(draft, found, pinned !== undefined, { name }));
-  }
-
-  const holders = new Map<string, Draft>();
-  const exposed = drafts.filter((draft) => draft.exposed);
-  // Overrides go last, so that a collision is laid at the door of the override that caused it.
-  for (const draft of [
-    ...exposed.filter(({ pinned }) => pinned === undefined),
-    ...exposed.filter(({ pinned }) => pinned !== undefined),
-  ]) {
-    const { tool, pinned, local } = draft;
-    const name = pinned ?? local;
-    const isJudged = pinned !== undefined || selection.naming === 'strict';
-    const asListed =
-      pinned === undefined && settings.prefix === 'always' ? prefixed(id, settings.separator, name) : name;
-    const first = holders.get(asListed);
-    if (isJudged && !isStrictName(name)) {
-      refuse(draft, {
-        severity: 'error',
-        code: 'invalid-tool-name',
-        message: `invalid tool name ${quote(name)}: a name is 1 to 128 of A-Z, a-z, 0-9, "_", "-" and ".".`,
-      });
-    } else if (first) {
-      refuse(draft, duplicateName(name, labelOf(first.tool), labelOf(tool)));
-    } else if (isJudged && !isPortableName(name, settings.maxNameLength)) {
-      const message = `some model providers refuse the tool name ${quote(name)}.`;
-      const hint = `Give it a name of at most ${settings.maxNameLength} characters, with no dot.`;
-      diagnostics.push(
-        about(draft, { severity: 'warning', code: 'unportable-name', message, hint }, pinned !== undefined),
-      );
-    }
-    if (!first) holders.set(asListed, draft);
-  }
-}
-
-/** Applies one source's naming rules, overrides and filters. Errors are judged among exposed tools only. */
-export function draftSource(
-  source: CatalogSource,
-  settings: CatalogSettings,
-  diagnostics: Diagnostic[],
+  overrides: ReadonlyMap<SourceTool, Override>,
+  { maxNameLength }: CatalogSettings,
 ): Draft[] {
-  const { id, tools, selection } = source;
-  if (!tools) return [];
-  const limit = limitOf(selection.naming, settings.maxNameLength);
+  const { id, tools = [], selection } = source;
+  const limit = limitOf(selection.naming, maxNameLength);
   const names = localNames(id, tools, selection.naming, limit);
-  const found: Diagnostic[] = [];
-  const overrides = matchOverrides(tools, selection, found);
-  const drafts = tools.map((tool, index): Draft => {
+  return tools.map((tool, index): Draft => {
     const { primitive: override, at: overrideAt } = overrides.get(tool) ?? {};
     const { name: local, stem } = names[index]!;
     const hints = override?.annotations ? { ...tool.hints, ...override.annotations } : tool.hints;
@@ -141,16 +88,33 @@ export function draftSource(
       arguments: [],
     };
   });
+}
+
+/** Applies one source's naming rules, overrides and filters. Errors are judged among exposed tools only. */
+export function draftSource(
+  source: CatalogSource,
+  settings: CatalogSettings,
+  diagnostics: Diagnostic[],
+): Draft[] {
+  const { tools, standIns = [], selection } = source;
+  if (!tools) return [];
+  const found: Diagnostic[] = [];
+  const overrides = matchOverrides(standIns.length > 0 ? [...tools, ...standIns] : tools, selection, found);
+  // The names of stand-ins are Pegboard's own work, so no source is strict about them.
+  const parts = [
+    source,
+    { ...source, tools: standIns, selection: { ...selection, naming: 'repairing' as const } },
+  ];
+  const drafts = parts.flatMap((part) => draftsOf(part, overrides, settings));
   const isExposed = exposureOf(selection, drafts, found);
   for (const draft of drafts) {
-    const { args, findings } = nameArguments(draft.tool, draft.override, selection.naming);
+    const { args, findings } = nameArguments(draft.tool, draft.override, draft.source.selection.naming);
     draft.exposed = isExposed(draft);
     draft.arguments = args;
     for (const { renames, byOverride, ...finding } of draft.exposed ? findings : []) {
       found.push(about(draft, finding, byOverride, renames && { parameters: renames }));
     }
   }
-  judgeNames(source, drafts, settings, found);
   for (const diagnostic of found)
     diagnostics.push(diagnostic.at ? diagnostic : { ...diagnostic, at: source.at });
   return drafts;

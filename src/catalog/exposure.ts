@@ -23,7 +23,8 @@ const VALUES = {
     [local, tool.original, override?.name].filter((name) => name !== undefined),
   tags: ({ tool }) => tool.tags,
   methods: ({ tool }) => (tool.route ? [tool.route.method] : []),
-  paths: ({ tool }) => (tool.route ? [tool.route.path] : []),
+  // A path key may end in a query or a fragment, and still leads to the same path.
+  paths: ({ tool }) => (tool.route ? [tool.route.path, tool.route.path.replace(/\{?[?#].*/s, '')] : []),
 } satisfies Record<keyof Filter, (candidate: Candidate) => readonly string[]>;
 
 /** In a path `*` stays within a segment, and a final `/**` also matches the folder itself. */

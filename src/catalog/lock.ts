@@ -125,3 +125,11 @@ export function mergeLocks(stored: Lock, held: Lock): Lock {
   }
   return merged;
 }
+
+/** The names of tools and prompts that one lock has and a later one lacks. */
+export const namesLost = (before: Lock, after: Lock): string[] =>
+  [...before].flatMap(([id, part]) =>
+    (['tools', 'prompts'] as const).flatMap((list) =>
+      [...part[list].keys()].filter((name) => !after.get(id)?.[list].has(name)),
+    ),
+  );

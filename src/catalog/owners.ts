@@ -74,11 +74,15 @@ export function ownershipOf(
     bySource.get(source)!.byOrigin.set(origin, draft);
     if (operationId !== undefined) bySource.get(source)!.byId.set(operationId, draft);
   }
+  const byId = ({ source, operationId }: NameRecord) => bySource.get(source)?.byId.get(operationId);
+  const identified = new Set([...records.values()].map(byId));
   const orphans: [string, NameRecord][] = [];
   const settled = new Set<Draft>();
   for (const [name, record] of records) {
     const source = bySource.get(record.source);
-    const owner = source?.byId.get(record.operationId) ?? source?.byOrigin.get(record.origin);
+    // An operation that has moved onto the path of one that is gone does not become that one too.
+    const atOrigin = source?.byOrigin.get(record.origin);
+    const owner = byId(record) ?? (identified.has(atOrigin) ? undefined : atOrigin);
     if (owner) settled.add(owner);
     if (owner) owners.set(name, owner);
     else if (!source && !record.retired) orphans.push([name, record]);

@@ -21,11 +21,15 @@ export interface ResourceTable {
   readonly templates: readonly Resource[];
   /** Who keeps each contested URI. The same map as was given, if that is still complete. */
   readonly keepers: ReadonlyMap<string, string>;
+  readonly hasContests: boolean;
+  /** The URI under which clients reach one of a source's own. */
+  nameOf(source: string, uri: string): string;
   /** Where to ask for a URI, in order. One that no source lists, as a result's link may be, could be at any. */
   locate(uri: string): Address[];
 }
 
-const qualifier = (source: string): string => `pegboard://${encodeURIComponent(source)}/`;
+const SCHEME = 'pegboard://';
+const qualifier = (source: string): string => `${SCHEME}${encodeURIComponent(source)}/`;
 
 const addressOf = (source: string, name: string, plainName = name): Address => ({
   source,
@@ -40,23 +44,26 @@ export function buildResourceTable(
 ): ResourceTable {
   const recorded = lock.resources;
   const keepers = new Map([...recorded].map(([uri, source]) => [uri, successors.get(source) ?? source]));
-  // Uncontested URIs are not recorded, so it is by its names that a source is known to have been here first.
-  const known = once(
-    () =>
-      new Set(
-        [...lock.tools.values(), ...lock.prompts.values()].map(
-          ({ source }) => successors.get(source) ?? source,
-        ),
-      ),
-  );
+  // Uncontested URIs are not recorded, so it is by its other records that a source is known to have been here first.
+  const known = once(() => {
+    const ids = [...lock.tools.values(), ...lock.prompts.values()].map(({ source }) => source);
+    return new Set([...ids, ...recorded.values()].map((id) => successors.get(id) ?? id));
+  });
   function gather(list: 'resources' | 'templates', key: string): Resource[] {
     const found = [...offers].flatMap(([source, offer]) =>
       (offer?.[list] ?? []).map((definition) => ({ source, definition, uri: asText(definition[key]) ?? '' })),
     );
-    for (const [uri, claims] of groupBy(found, ({ uri }) => uri)) {
+    // Templates that differ only in the names of their variables stand for the same URIs.
+    for (const claims of groupBy(found, ({ uri }) =>
+      uri.replaceAll(/(?<=\{[+#./]?)[\w%]+(?=\})/g, ''),
+    ).values()) {
       const sources = [...new Set(claims.map(({ source }) => source))];
-      if (sources.length > 1 && !keepers.has(uri))
-        keepers.set(uri, sources.find((source) => known().has(source)) ?? sources[0]!);
+      if (sources.length === 1) continue;
+      const keeper =
+        claims.map(({ uri }) => keepers.get(uri)).find(Boolean) ??
+        sources.find((source) => known().has(source)) ??
+        sources[0]!;
+      for (const { uri } of claims) if (!keepers.has(uri)) keepers.set(uri, keeper);
     }
     return found.map(({ source, definition, uri }) => {
       const name = (keepers.get(uri) ?? source) === source ? uri : qualifier(source) + uri;
@@ -68,6 +75,13 @@ export function buildResourceTable(
   }
   const resources = gather('resources', 'uri');
   const templates = gather('templates', 'uriTemplate');
+  const contested = [...keepers].filter(([uri]) => !uri.startsWith(SCHEME));
+  // A source that has resources alone would leave no other record.
+  for (const [id, offer] of offers)
+    if (offer?.resources && offer.tools.length + (offer.prompts?.length ?? 0) === 0)
+      keepers.set(qualifier(id), id);
+  const isKeptFrom = (source: string, uri: string): boolean =>
+    contested.some(([pattern, keeper]) => keeper !== source && matchesTemplate(pattern, uri));
   const byUri = new Map([...templates, ...resources].map((resource) => [resource.subject.name, resource]));
 
   function locate(uri: string): Address[] {
@@ -78,18 +92,22 @@ export function buildResourceTable(
     if (named !== undefined) {
       // Only what is contested has a qualified form, or it would be a second name for any resource.
       const own = uri.slice(qualifier(named).length);
-      const isContested = [...keepers].some(
-        ([contested, keeper]) => keeper !== named && matchesTemplate(contested, own),
-      );
-      return isContested ? [addressOf(named, uri, own)] : [];
+      return isKeptFrom(named, own) ? [addressOf(named, uri, own)] : [];
     }
     const owner =
       keepers.get(uri) ??
       templates.find(({ subject }) => matchesTemplate(subject.name, uri))?.source ??
-      [...keepers].find(([contested]) => matchesTemplate(contested, uri))?.[1];
+      contested.find(([pattern]) => matchesTemplate(pattern, uri))?.[1];
     return (owner === undefined ? suppliers : offers.has(owner) ? [owner] : []).map((source) =>
       addressOf(source, uri),
     );
   }
-  return { resources, templates, keepers: isDeepStrictEqual(keepers, recorded) ? recorded : keepers, locate };
+  return {
+    resources,
+    templates,
+    keepers: isDeepStrictEqual(keepers, recorded) ? recorded : keepers,
+    hasContests: contested.length > 0,
+    nameOf: (source, uri) => (isKeptFrom(source, uri) ? qualifier(source) + uri : uri),
+    locate,
+  };
 }

@@ -61,8 +61,11 @@ export function stemsFrom(name: string, stem: string, limit: number): boolean {
   return name === stem || (suffix !== undefined && name === stem.slice(0, limit - suffix.length) + suffix);
 }
 
+export const prefixOf = (source: string, separator: string): string =>
+  (repair(source) ?? 'source') + separator;
+
 export const prefixed = (source: string, separator: string, name: string): string =>
-  (repair(source) ?? 'source') + separator + name;
+  prefixOf(source, separator) + name;
 
 /** How messages refer to a tool. */
 export const labelOf = ({ route, original, standsFor }: SourceTool): string =>

@@ -4,10 +4,12 @@ import { openGateway, type Assembly, type Setup } from '../create-gateway.ts';
 import type { RunningGateway } from '../gateway/gateway.ts';
 import { ownerOf } from '../gateway/owner.ts';
 import type { ServedProxy } from '../gateway/served-proxy.ts';
+import { disarm } from '../io/disarm.ts';
 import { SILENT } from '../io/log.ts';
 import { isBlocking, LoadError } from '../model/diagnostic.ts';
 import type { Report } from '../model/gateway.ts';
 import { printRemarks } from './print-diagnostics.ts';
+import { print } from './style.ts';
 
 /** The options of every command that takes inputs. */
 export interface Flags {
@@ -37,18 +39,21 @@ export async function withInputs(
   work: (gateway: RunningGateway) => Promise<number>,
 ): Promise<number> {
   let assembly: Assembly | undefined;
+  // What goes wrong during the start is in the diagnostics.
+  let log = SILENT;
   const interrupt = (signal: NodeJS.Signals) =>
     void Promise.resolve(assembly?.close()).then(() => process.exit(128 + constants.signals[signal]));
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
   try {
     assembly = await openGateway(requestOf(inputs, flags), {
-      log: SILENT,
+      log: { ...SILENT, warn: (message) => log.warn(message) },
       lock: flags.frozen ? 'frozen' : 'read',
       watch: false,
       proxy: flags.proxy,
       ...setup,
     });
     await assembly.gateway.started();
+    log = { ...SILENT, warn: (message) => print(process.stderr, [disarm(message)]) };
     return await work(assembly.gateway);
   } finally {
     await assembly?.close();

@@ -56,7 +56,16 @@ export function strayExtensions(
   const look = (value: unknown, ...path: string[]): void => {
     if (isObject(value) && MCP_SERVER in value) found.push(misplaced({ file, path: [...path, MCP_SERVER] }));
   };
-  look(data.info, 'info');
+  for (const [key, value] of Object.entries(data)) if (key !== GATEWAY) look(value, key);
+  if (GATEWAY in data && 'primitives' in data)
+    found.push(
+      error(
+        'unknown-key',
+        'unknown key "primitives"',
+        { file, path: ['primitives'] },
+        `Put it under ${MCP_SERVER}.`,
+      ),
+    );
   for (const [path, item] of Object.entries(asObject(data.paths))) {
     look(item, 'paths', path);
     for (const [method, operation] of Object.entries(asObject(item))) look(operation, 'paths', path, method);

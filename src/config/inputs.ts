@@ -7,7 +7,7 @@ import { isObject, type JsonObject } from '../model/json.ts';
 import { strayExtensions } from './document.ts';
 import type { Files, InputFile } from './files.ts';
 import { isProjectName, type Kind, kindOf, notAnInput, PROJECT_NAMES } from './kind.ts';
-import { error } from './outcome.ts';
+import { error, warning } from './outcome.ts';
 
 export interface FileInput {
   kind: Kind;
@@ -33,9 +33,11 @@ const MENTIONS_INPUT = /openapi|swagger|x-tyk|x-pegboard|access_rights|mcpServer
 interface Scope {
   files: Files;
   /** The paths that changes add, replace or delete. */
-  overlay: ReadonlyMap<string, string | undefined>;
+  overlay?: ReadonlyMap<string, string | undefined>;
   /** What each file held when it was last good. Kept up to date here. */
-  served: Map<string, FileInput>;
+  served?: Map<string, FileInput>;
+  /** The folders that have held a configuration. Kept up to date here. */
+  configured?: Set<string>;
   /** Whether an earlier load was sound, so that there is something to go on serving. */
   isReload?: boolean;
 }
@@ -43,7 +45,7 @@ interface Scope {
 /** Tells what each input is, and what each folder stands for. */
 export function gatherInputs(
   locations: readonly string[],
-  { files, overlay, served, isReload }: Scope,
+  { files, overlay = new Map(), served = new Map(), configured = new Set(), isReload }: Scope,
 ): { inputs: Input[]; diagnostics: Diagnostic[] } {
   const diagnostics: Diagnostic[] = [];
   const seen = new Set<string>();
@@ -80,6 +82,12 @@ export function gatherInputs(
     const isOtherYaml = /\.ya?ml$/i.test(path) && !MENTIONS_INPUT.test(file.text ?? '') && !was;
     if (isProjectName(path) || (faults.length > 0 && !isOtherYaml)) return refuse(path);
     if (isObject(value)) diagnostics.push(...strayExtensions(value, path));
+    if (input) {
+      const message = `this configuration is passed over: in a folder, only ${PROJECT_NAMES[0]} counts`;
+      diagnostics.push(
+        warning('unknown-input', message, { file: path }, 'Rename it, or name it as the input.'),
+      );
+    }
     return [];
   }
 
@@ -95,13 +103,23 @@ export function gatherInputs(
 
   function fromFolder(folder: string): FileInput[] {
     const onDisk = new Set(namesIn(folder).map((name) => join(folder, name)));
-    for (const path of served.keys()) if (dirname(path) === folder && !onDisk.has(path)) served.delete(path);
+    for (const path of served.keys()) {
+      if (dirname(path) !== folder || onDisk.has(path)) continue;
+      // Going on without it would drop its access rules.
+      if (isProjectName(path) && ![...onDisk].some(isProjectName)) {
+        const hint = 'Put it back, or restart Pegboard to serve the folder without it.';
+        diagnostics.push(error('unreadable-file', 'the file is gone', { file: path }, hint));
+      } else served.delete(path);
+    }
     const paths = new Set([...onDisk, ...[...overlay.keys()].filter((path) => dirname(path) === folder)]);
     const found = [...paths]
       .sort()
       .flatMap((path) => (locations.includes(path) ? [] : fromFile(path, fromEntry)));
-    const isConfigured =
-      [...paths].some(isProjectName) || found.some(({ kind }) => kind === 'definition' || kind === 'policy');
+    const settings = found.filter(({ kind }) => kind === 'definition' || kind === 'policy');
+    // Documents that were passed over must not come to be served, whole and open, because the last definition has gone.
+    if ([...onDisk].some(isProjectName) || settings.some(({ file }) => !file.confined))
+      configured.add(folder);
+    const isConfigured = configured.has(folder) || settings.length > 0;
     return found.filter(({ kind, data, file }) => {
       const counts = !isConfigured || (kind !== 'document' && kind !== 'clients');
       if (!counts) diagnostics.push(...strayExtensions(data, file.path));

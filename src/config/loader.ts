@@ -45,6 +45,7 @@ export function createLoader(request: ConfigRequest): (changes?: Changes) => Pro
   const openFiles = createFileCache();
   const locations = request.options ? [] : resolveInputs(request.inputs);
   const served = new Map<string, FileInput>();
+  const configured = new Set<string>();
   let folder: string | undefined;
   let hasLoaded = false;
   let isReload = false;
@@ -64,7 +65,13 @@ export function createLoader(request: ConfigRequest): (changes?: Changes) => Pro
     const diagnostics: Diagnostic[] = [];
     const overlay = overlayOf(changes, folder, diagnostics);
     const files = openFiles(overlay);
-    const { inputs, diagnostics: unread } = gatherInputs(locations, { files, overlay, served, isReload });
+    const { inputs, diagnostics: unread } = gatherInputs(locations, {
+      files,
+      overlay,
+      served,
+      configured,
+      isReload,
+    });
     const parts = await assemble(inputs, { files, folder, options: request.options });
     const all = diagnostics.concat(unread, parts.diagnostics);
     const isEmpty = parts.proxies.length === 0 && parts.definitions.length === 0 && !all.some(isError);

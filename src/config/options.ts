@@ -19,6 +19,8 @@ export type UpstreamAuthOptions =
 interface CommonSourceOptions {
   include?: Filter;
   exclude?: Filter;
+  /** Only tools whose hints say that they change nothing. */
+  readOnly?: boolean;
   /** Overrides, as in `x-tyk-mcp-server`. */
   primitives?: readonly Primitive[];
   /** Refuse bad names instead of repairing them. */

@@ -28,6 +28,10 @@ export const fromEnvironment = (name: string): string | undefined =>
 
 const VARIABLE = /\$(\$)?\{(?:([a-z]+):(?!-))?([A-Za-z_][\w.-]*|\/)(?::-([^{}]*))?\}/g;
 
+/** Data as it must be written for none of its text to be taken for a variable. */
+export const withoutVariables = (data: unknown): unknown =>
+  mapTexts(data, { file: '' }, (text) => text.replaceAll(VARIABLE, (whole) => `$${whole}`));
+
 /** Fills in `${NAME}`, `${NAME:-default}` and the variables of editors. `$${NAME}` stands for itself, less one `$`. */
 function fillVariables(
   data: unknown,

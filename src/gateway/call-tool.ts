@@ -1,10 +1,11 @@
+import type { ResourceTable } from '../catalog/resources.ts';
 import { memoize } from '../io/lazy.ts';
 import type { Call, Caller, Subject } from '../model/call.ts';
 import { asText, type JsonObject } from '../model/json.ts';
 import type { CallRecord, Door } from '../model/proxy.ts';
 import { quote } from '../model/quote.ts';
 import { INVALID_PARAMS, Refusal, RpcError } from '../model/rpc-error.ts';
-import { errorResult, type Tool, type ToolResult } from '../model/tool.ts';
+import { blocksOf, type Content, errorResult, type Tool, type ToolResult } from '../model/tool.ts';
 import { createValidator } from '../sources/validate/check.ts';
 import { innerCall, lookUp, SEARCH_TOOLS, unknownTool, type View } from './search-tools.ts';
 import type { ProxySnapshot, ToolRoute } from './snapshot.ts';
@@ -21,8 +22,8 @@ function allowsAll({ rights }: Caller, subjects: readonly Subject[]): boolean {
 
 /** Counts a call against its caller's limits, once. Throws or rejects with a Refusal. */
 export function admit(call: Call, method: string, subjects: readonly Subject[]): Promise<void> | undefined {
-  if (call.isAdmitted) return undefined;
-  call.isAdmitted = true;
+  if (call.subjects) return undefined;
+  call.subjects = subjects;
   return call.caller.admit(method, subjects, call.bytes ?? 0);
 }
 
@@ -51,13 +52,27 @@ function subjectsOf({ entry, subjects }: ToolRoute, args: JsonObject): readonly 
   return [subjects[0]!, { kind: 'resources', name: name.slice(0, -plainName.length) + uri, plainName: uri }];
 }
 
-/** The answer for a recorded name whose source has not listed since the start. */
-function outageOf({ lock, offers }: ProxySnapshot, name: string, caller: Caller): ToolResult | undefined {
-  const record = lock.tools.get(name);
+/** What to say of a recorded name whose source has not listed since the start. */
+export function outageOf(
+  { lock, offers }: ProxySnapshot,
+  kind: 'tools' | 'prompts',
+  name: string,
+  caller: Caller,
+): string | undefined {
+  const record = lock[kind].get(name);
   if (!record || record.retired || !offers.has(record.source) || offers.get(record.source)) return undefined;
-  if (!caller.rights.allows({ kind: 'tools', name, plainName: record.origin.replace(/^tool /, '') }))
+  if (!caller.rights.allows({ kind, name, plainName: record.origin.replace(/^(?:tool|prompt) /, '') }))
     return undefined;
-  return errorResult(`The source ${quote(record.source)} is down, so nothing was sent. Try again later.`);
+  return `The source ${quote(record.source)} is down, so nothing was sent. Try again later.`;
+}
+
+/** A link to a contested resource must lead back to the source that gave it. */
+function withOwnLinks(result: ToolResult, source: string, resources: ResourceTable): ToolResult {
+  const rename = (block: Content): Content =>
+    block.type === 'resource_link' && typeof block.uri === 'string'
+      ? { ...block, uri: resources.nameOf(source, block.uri) }
+      : block;
+  return result.content ? { ...result, content: blocksOf(result).map(rename) } : result;
 }
 
 /** A call that reaches no source: a look-up in search mode, or a name that routes nowhere. */
@@ -74,9 +89,9 @@ async function answerHere(
     find: (wanted) => routeFor(snapshot, wanted, caller)?.entry,
   };
   const own = isInner ? undefined : searchToolOf(snapshot, name);
-  const outage = outageOf(snapshot, name, caller);
+  const outage = outageOf(snapshot, 'tools', name, caller);
   if (!own && !isInner && !outage) throw new RpcError(INVALID_PARAMS, `Unknown tool: ${name.slice(0, 128)}`);
-  if (!own) return outage ?? unknownTool(name, view);
+  if (!own) return outage ? errorResult(outage) : unknownTool(name, view);
   await admit(call, METHOD, []);
   const fault = validatorOf(own)(args);
   return fault === undefined ? lookUp(name, args, view) : errorResult(fault);
@@ -114,6 +129,8 @@ export async function callTool(
       if (admission) await admission;
       limitTime(call, door, subjects);
       result = await route.entry.bound.call(args, call);
+      if (snapshot.resources.hasContests)
+        result = withOwnLinks(result, route.entry.source, snapshot.resources);
     } else result = await answerHere(snapshot, name, args, call, inner !== undefined);
     if (!result.isError) outcome = 'ok';
     return result;

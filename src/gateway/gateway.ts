@@ -1,6 +1,6 @@
 import { isAbsolute } from 'node:path';
 import { createDoors } from '../access/doors.ts';
-import type { Lock } from '../catalog/lock.ts';
+import { type Lock, namesLost } from '../catalog/lock.ts';
 import type { Log } from '../io/log.ts';
 import type { Changes, Config } from '../model/config.ts';
 import { LoadError, messageOf } from '../model/diagnostic.ts';
@@ -34,7 +34,7 @@ export interface GatewaySetup {
   readonly builtin?: Source;
   /** `record` writes each new name to the lock before it is listed. `frozen` withholds what the lock lacks. */
   readonly lock: 'read' | 'record' | 'frozen';
-  /** Whether to reload when files change. */
+  /** Whether it runs as a service, which reloads when files change and waits for Redis at the start. */
   readonly watch: boolean;
 }
 
@@ -61,7 +61,7 @@ export class RunningGateway implements Gateway {
   /** Resolves once the files are read, with any errors in `report`. MCP servers may still be starting. */
   static async open(setup: GatewaySetup): Promise<RunningGateway> {
     const config = await setup.load();
-    const gateway = new RunningGateway(setup, await openStore(config, setup.log), config);
+    const gateway = new RunningGateway(setup, await openStore(config, setup.log, setup.watch), config);
     await gateway.#inTurn(() => gateway.#load(config.redis === undefined ? config : undefined));
     return gateway;
   }
@@ -144,8 +144,9 @@ export class RunningGateway implements Gateway {
     return this.#inTurn(() => this.store.exclusively(work));
   }
 
-  /** Takes today's names and definitions as approved. `prune` releases retired names, and proxies that `isGone`. */
-  async renewLock(renewal: 'renew' | 'prune', isGone: (proxy: string) => boolean): Promise<void> {
+  /** Takes today's names and definitions as approved. `prune` releases retired names, and proxies that `isGone`. Gives those names. */
+  async renewLock(renewal: 'renew' | 'prune', isGone: (proxy: string) => boolean): Promise<string[]> {
+    const before = this.#keeper.lock;
     const renew = (lock: Lock) =>
       withRecords(
         new Map([...lock].filter(([id]) => !isGone(id))),
@@ -155,6 +156,7 @@ export class RunningGateway implements Gateway {
     await this.#inTurn(() => this.#keeper.update(renew));
     const [fault] = this.#keeper.faults;
     if (fault) throw new LoadError([{ ...fault, severity: 'error', hint: undefined }]);
+    return namesLost(before, this.#keeper.lock);
   }
 
   async close(): Promise<void> {

@@ -4,7 +4,7 @@ import { asList, asObject, asText, type JsonObject } from '../model/json.ts';
 import type { Door } from '../model/proxy.ts';
 import { quote } from '../model/quote.ts';
 import { INTERNAL_ERROR, INVALID_PARAMS, RESOURCE_NOT_FOUND, RpcError } from '../model/rpc-error.ts';
-import { admit, limitTime } from './call-tool.ts';
+import { admit, limitTime, outageOf } from './call-tool.ts';
 import type { ProxySnapshot } from './snapshot.ts';
 
 const isDown = (source: string): RpcError =>
@@ -22,6 +22,8 @@ export function addressesFor(snapshot: ProxySnapshot, uri: string, caller: Calle
 function promptFor(snapshot: ProxySnapshot, name: string, caller: Caller): Address {
   const route = snapshot.prompts.get(name);
   if (route && caller.rights.allows(route.subject)) return route;
+  const outage = outageOf(snapshot, 'prompts', name, caller);
+  if (outage) throw new RpcError(INTERNAL_ERROR, outage);
   throw new RpcError(INVALID_PARAMS, `Unknown prompt: ${name.slice(0, 128)}`);
 }
 
@@ -64,10 +66,11 @@ async function read(
       contents: contents.map((content) => (content.uri === plainName ? { ...content, uri: name } : content)),
     };
   } catch (error) {
-    const isElsewhere =
-      error instanceof RpcError && [RESOURCE_NOT_FOUND, INVALID_PARAMS].includes(error.code);
-    if (isElsewhere && others.length > 0) return read(snapshot, others, params, call);
-    throw error;
+    if (!(error instanceof RpcError) || others.length === 0 || call.isCancelled) throw error;
+    // If no source has it, one that could not tell is the greater news.
+    return read(snapshot, others, params, call).catch((later: unknown) => {
+      throw error.code === RESOURCE_NOT_FOUND ? later : error;
+    });
   }
 }
 

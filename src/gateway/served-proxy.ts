@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { forbidden } from '../access/refusals.ts';
 import { needsCredentials } from '../model/access.ts';
 import type { Call, Caller } from '../model/call.ts';
 import type { Config, ProxyConfig } from '../model/config.ts';
@@ -155,6 +156,8 @@ export class ServedProxy implements Proxy {
   async subscribe(uri: string, caller: Caller, listener: (params: JsonObject) => void): Promise<() => void> {
     const snapshot = await this.#current();
     const address = addressesFor(snapshot, uri, caller)[0]!;
+    // Both eras ask for the same thing, though only one by this name.
+    if (!caller.rights.allowsMethod('resources/subscribe')) throw forbidden('resources/subscribe');
     // A notification counts against no limit, but needs the resource's scopes.
     await caller.admit('notifications/resources/updated', [address.subject], 0);
     const subscription = new Subscription(address, listener);

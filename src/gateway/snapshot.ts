@@ -5,18 +5,19 @@ import { expand } from '../catalog/entry.ts';
 import type { ProxyLock } from '../catalog/lock.ts';
 import type { Difference, Renewal } from '../catalog/records.ts';
 import { buildResourceTable, type ResourceTable } from '../catalog/resources.ts';
+import { prefixOf } from '../catalog/spelling.ts';
 import { once } from '../io/lazy.ts';
 import type { Subject } from '../model/call.ts';
-import type { ProxyConfig } from '../model/config.ts';
+import type { ProxyConfig, SourceConfig } from '../model/config.ts';
 import type { Diagnostic } from '../model/diagnostic.ts';
 import type { Entry, Snapshot } from '../model/gateway.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Selection } from '../model/selection.ts';
-import type { Health, Offer, Source, SourceTool } from '../model/source.ts';
+import type { Health, Offer, SourceTool } from '../model/source.ts';
 import { SEARCH_TOOL_NAMES } from './search-tools.ts';
 import type { SharedSource } from './source-pool.ts';
-import { promptAsTool, resourceAsTool } from './stand-ins.ts';
+import { promptAsTool, standInsOf } from './stand-ins.ts';
 
 /** No configuration can give a source this id by accident. */
 export const BUILTIN = '(built-in)';
@@ -69,16 +70,25 @@ export class ProxySnapshot implements Snapshot {
     this.offers = new Map([...sources].map(([id, { source }]) => [id, source.offer]));
 
     const definitions = new Map<SourceTool, JsonObject>();
-    const prompts = this.#sourcesOf('verbatim', (offer, source) =>
-      [...groupBy(offer.prompts ?? [], ({ name }) => name).values()].map(([definition]) => {
-        const tool = promptAsTool(source, definition!, '');
-        definitions.set(tool, definition!);
-        return tool;
-      }),
-    );
+    const prompts = this.#sourcesOf(({ id }) => {
+      const offer = this.offers.get(id);
+      const tools =
+        offer &&
+        [...groupBy(offer.prompts ?? [], ({ name }) => name).values()].map(([definition]) => {
+          const tool = promptAsTool(sources.get(id)!.source, definition!, '');
+          definitions.set(tool, definition!);
+          return tool;
+        });
+      return { selection: everything('verbatim'), tools };
+    });
     this.#promptCatalog = buildCatalog(prompts, { ...settings, reserved: [] }, lock.prompts, isFrozen);
     for (const { name, exposed, source, tool } of this.#promptCatalog.entries) {
-      const subject: Subject = { kind: 'prompts', name, plainName: tool.original! };
+      const subject: Subject = {
+        kind: 'prompts',
+        name,
+        plainName: tool.original!,
+        prefix: prefixOf(source, settings.separator),
+      };
       if (exposed)
         this.prompts.set(name, { source, subject, definition: { ...definitions.get(tool), name } });
     }
@@ -91,47 +101,23 @@ export class ProxySnapshot implements Snapshot {
     this.diagnostics = this.#diagnose().map((diagnostic) => ({ ...diagnostic, proxy: config.id }));
   }
 
-  #sourcesOf(
-    naming: Selection['naming'],
-    toolsOf: (offer: Offer, source: Source) => SourceTool[],
-  ): CatalogSource[] {
+  /** The configured sources as the catalog sees them, and the disabled ones, whose names wait for them. */
+  #sourcesOf(partOf: (source: SourceConfig) => Omit<CatalogSource, 'id' | 'at'>): CatalogSource[] {
     const { sources, absent = [] } = this.config;
-    const present = sources.map(({ id, at }): CatalogSource => {
-      const offer = this.offers.get(id);
-      return {
-        id,
-        at,
-        selection: everything(naming),
-        tools: offer && toolsOf(offer, this.sources.get(id)!.source),
-      };
-    });
-    return present.concat(absent.map((id) => ({ id, selection: everything(naming), tools: undefined })));
+    return [
+      ...sources.map((source) => ({ id: source.id, at: source.at, ...partOf(source) })),
+      ...absent.map((id) => ({ id, selection: everything('repairing'), tools: undefined })),
+    ];
   }
 
   #toolSources(): CatalogSource[] {
-    const { resourcesAsTools, promptsAsTools } = this.config.settings;
-    const builtin = {
-      id: BUILTIN,
-      selection: everything('strict'),
-      tools: this.offers.get(BUILTIN)?.tools ?? [],
-      isBuiltin: true,
-    };
-    const own = this.config.sources.map(({ id, at, selection }) => ({
-      id,
-      at,
-      selection,
-      tools: this.offers.get(id)?.tools,
-    }));
-    const standIns = this.#sourcesOf(
-      'repairing',
-      ({ resources = [], templates = [], prompts = [] }, source) => [
-        ...(resourcesAsTools ? [...resources, ...templates] : []).map((definition) =>
-          resourceAsTool(source, definition),
-        ),
-        ...(promptsAsTools ? prompts : []).map((definition) => promptAsTool(source, definition, 'prompt__')),
-      ],
-    );
-    return [builtin, ...own, ...standIns];
+    const tools = this.offers.get(BUILTIN)?.tools ?? [];
+    const own = this.#sourcesOf(({ id, selection }) => {
+      const offer = this.offers.get(id);
+      const standIns = offer && standInsOf(this.sources.get(id)!.source, offer, this.config.settings);
+      return { selection, tools: offer?.tools, standIns };
+    });
+    return [{ id: BUILTIN, selection: everything('strict'), tools, isBuiltin: true }, ...own];
   }
 
   #routeTools(): void {
@@ -142,10 +128,13 @@ export class ProxySnapshot implements Snapshot {
         others.map(({ source, subject }) => [keyOf(source, subject.kind, subject.plainName), subject]),
       );
     });
+    const prefixes = new Map(
+      [...this.sources.keys()].map((id) => [id, prefixOf(id, this.config.settings.separator)]),
+    );
     for (const entry of this.entries) {
       if (!entry.exposed) continue;
       const { name, plainName, source, tool } = entry;
-      const subjects: Subject[] = [{ kind: 'tools', name, plainName }];
+      const subjects: Subject[] = [{ kind: 'tools', name, plainName, prefix: prefixes.get(source) }];
       const original =
         tool.standsFor && originals().get(keyOf(source, tool.standsFor.kind, tool.standsFor.id));
       if (original) subjects.push(original);

@@ -5,6 +5,7 @@ import type { Config, ProxyConfig } from '../model/config.ts';
 import { type Diagnostic, diagnosticsOf, isBlocking } from '../model/diagnostic.ts';
 import type { Report } from '../model/gateway.ts';
 import { quote } from '../model/quote.ts';
+import { idleRules } from './idle-rules.ts';
 import { BUILTIN, ProxySnapshot } from './snapshot.ts';
 import type { SharedSource, SourcePool } from './source-pool.ts';
 
@@ -108,7 +109,11 @@ export function assess(stage: Stage, { lock, lockFaults, isFrozen, earlier, serv
   const diagnostics = [
     ...stage.diagnostics,
     ...lockFaults,
-    ...snapshots.flatMap((snapshot) => [...outagesOf(snapshot), ...snapshot.diagnostics]),
+    ...snapshots.flatMap((snapshot) => [
+      ...outagesOf(snapshot),
+      ...snapshot.diagnostics,
+      ...idleRules(snapshot, stage.config.policies),
+    ]),
   ];
   const blockedBy = () => new Set(diagnostics.filter(isBlocking).map(({ proxy }) => proxy));
   const conflicts = checkSharedNames([...siblings, ...inOrderOfClaim(active, blockedBy(), served)]);

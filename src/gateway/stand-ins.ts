@@ -5,7 +5,8 @@ import { once } from '../io/lazy.ts';
 import type { Call } from '../model/call.ts';
 import { asList, asObject, asText, type Json, type JsonObject } from '../model/json.ts';
 import { RpcError } from '../model/rpc-error.ts';
-import type { Input, Source, SourceTool } from '../model/source.ts';
+import type { CatalogSettings } from '../model/selection.ts';
+import type { Input, Offer, Source, SourceTool } from '../model/source.ts';
 import { type Content, errorResult, type ToolResult } from '../model/tool.ts';
 import { createValidator } from '../sources/validate/check.ts';
 
@@ -59,7 +60,7 @@ const convert = (result: JsonObject, key: string, blocksOf: (item: JsonObject) =
     ? result
     : { content: asList(result[key]).map(asObject).flatMap(blocksOf) };
 
-export function resourceAsTool(source: Source, definition: JsonObject): SourceTool {
+function resourceAsTool(source: Source, definition: JsonObject): SourceTool {
   const template = asText(definition.uriTemplate);
   const id = template ?? asText(definition.uri) ?? '';
   const name = (asText(definition.name) ?? id)
@@ -126,4 +127,17 @@ export function promptAsTool(source: Source, definition: JsonObject, prefix: str
       };
     },
   );
+}
+
+export function standInsOf(
+  source: Source,
+  { resources = [], templates = [], prompts = [] }: Offer,
+  { resourcesAsTools, promptsAsTools }: CatalogSettings,
+): SourceTool[] {
+  return [
+    ...(resourcesAsTools ? [...resources, ...templates] : []).map((definition) =>
+      resourceAsTool(source, definition),
+    ),
+    ...(promptsAsTools ? prompts : []).map((definition) => promptAsTool(source, definition, 'prompt__')),
+  ];
 }

@@ -6,9 +6,9 @@ export interface Rate {
   per: number;
 }
 
-/** Patterns that match a whole name. An empty `allowed` allows everything that is not blocked. */
+/** Patterns that match a whole name. Without `allowed`, everything that is not blocked is allowed. */
 export interface NameRule {
-  allowed: readonly string[];
+  allowed?: readonly string[];
   blocked: readonly string[];
 }
 

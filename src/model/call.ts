@@ -3,6 +3,8 @@ import type { JsonObject } from './json.ts';
 /** Header names are in lower case. */
 export type IncomingHeaders = Readonly<Record<string, string | string[] | undefined>>;
 
+export type TraceContext = { traceparent: string; tracestate?: string };
+
 /** A tool, prompt or resource, as access rules see it. One object stands for it as long as its snapshot lives. */
 export interface Subject {
   readonly kind: 'tools' | 'prompts' | 'resources';
@@ -10,11 +12,14 @@ export interface Subject {
   readonly name: string;
   /** What it would be called without the prefix or hash of a collision. */
   readonly plainName: string;
+  /** What a collision would put in front of it, such as `notes__`. */
+  readonly prefix?: string;
 }
 
 /** What a caller may use. Callers under the same rules share one object, so lists are cached by it. */
 export interface Rights {
   allows(subject: Subject): boolean;
+  allowsMethod(method: string): boolean;
 }
 
 export interface Caller {
@@ -31,7 +36,11 @@ export interface Caller {
 }
 
 /** A caller under no rule, such as the gateway itself. */
-export const OWNER: Caller = { id: 'owner', rights: { allows: () => true }, admit: () => undefined };
+export const OWNER: Caller = {
+  id: 'owner',
+  rights: { allows: () => true, allowsMethod: () => true },
+  admit: () => undefined,
+};
 
 /** A 2025-era client's session, to which a source may tie an upstream session. */
 export interface ClientSession {
@@ -55,14 +64,15 @@ export interface Call {
   readonly bytes?: number;
   /** `inputResponses` and `requestState`, when this is the retry after an `input_required` result. */
   retry?: JsonObject;
-  /** W3C trace context for the upstream: `traceparent` and `tracestate`. */
-  trace?: Readonly<Record<string, string>>;
+  /** The W3C trace context that came with it, and the one for the upstream. */
+  readonly parentTrace?: TraceContext;
+  trace?: TraceContext;
   /** Seconds. Replaces the source's own deadline. */
   timeout?: number;
   /** Set by the source for the call log: the size of the upstream's reply. */
   replyBytes?: number;
-  /** Set by the gateway, so that its own retry after a question is not counted again. */
-  isAdmitted?: boolean;
+  /** Set by the gateway: what the call was let in for. Its own retry after a question is not counted again. */
+  subjects?: readonly Subject[];
   isCancelled?: boolean;
   /** Set by whoever waits on an upstream. An AbortSignal per call would cost a quarter of the call. */
   onCancel?: () => void;

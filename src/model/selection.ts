@@ -31,7 +31,7 @@ export interface Selection {
   include: readonly Filter[];
   /** A tool that matches any one key is hidden. */
   exclude?: Filter;
-  /** `--read-only`: only tools whose final hints say so. */
+  /** Only tools whose final hints say so. */
   readOnly?: boolean;
   /** A Tyk API's own marks, by operationId. With `allowed`, everything else is hidden. */
   marks?: { allowed?: readonly string[]; hidden: readonly string[] };

@@ -57,6 +57,4 @@ export interface Codec {
   writeParams(params: JsonObject, claims: Claims): JsonObject;
   /** As a client: a result in the neutral form. It may change the object that it is given. */
   readResult(result: JsonObject): JsonObject;
-  /** As a client: the error that answered `method`. */
-  readError(method: string, error: ErrorObject): RpcError;
 }

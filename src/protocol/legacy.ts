@@ -1,6 +1,5 @@
 import { memoize } from '../io/lazy.ts';
 import { isObject, type Json, type JsonObject } from '../model/json.ts';
-import { RpcError } from '../model/rpc-error.ts';
 import type { Codec } from './codec.ts';
 import { moveReferences } from './schema-walk.ts';
 
@@ -37,5 +36,4 @@ export const LEGACY: Codec = {
 
   writeParams: (params) => params,
   readResult: (result) => result,
-  readError: (_method, { code, message, data }) => new RpcError(code, message, data),
 };

@@ -1,7 +1,13 @@
 import { isTooDeep, opensTooMany, parseJson, stringifyJson } from '../io/json.ts';
 import { isObject, type Json, type JsonObject } from '../model/json.ts';
 import { MAX_DEPTH } from '../model/limits.ts';
-import { INVALID_REQUEST, PARSE_ERROR, RpcError } from '../model/rpc-error.ts';
+import {
+  INVALID_PARAMS,
+  INVALID_REQUEST,
+  PARSE_ERROR,
+  RESOURCE_NOT_FOUND,
+  RpcError,
+} from '../model/rpc-error.ts';
 
 export type Id = string | number | bigint;
 export type ErrorObject = { code: number; message: string; data?: Json };
@@ -84,6 +90,14 @@ function findId(pattern: RegExp, edge: Buffer): Id | null {
 /** The id of a message that is too large to read, where it stands before or after the payload. */
 export const leadingId = (start: Buffer): Id | null => findId(LEADING_ID, start);
 export const trailingId = (end: Buffer): Id | null => findId(TRAILING_ID, end);
+
+/** The error that answered a method. Servers of both eras call a missing resource an invalid parameter. */
+export const readError = (method: string, { code, message, data }: ErrorObject): RpcError =>
+  new RpcError(
+    method === 'resources/read' && code === INVALID_PARAMS ? RESOURCE_NOT_FOUND : code,
+    message,
+    data,
+  );
 
 export const writeRequest = (id: Id, method: string, params?: JsonObject): string =>
   stringifyJson({ jsonrpc: '2.0', id, method, params });

@@ -124,11 +124,4 @@ export const MODERN: Codec = {
     if (isObject(result._meta)) result._meta = foreignMeta(result._meta);
     return result;
   },
-
-  readError: (method, { code, message, data }) =>
-    new RpcError(
-      method === 'resources/read' && code === INVALID_PARAMS ? RESOURCE_NOT_FOUND : code,
-      message,
-      data,
-    ),
 };

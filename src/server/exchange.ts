@@ -5,6 +5,7 @@ import { type Claims, type Codec, LOG_LEVELS } from '../protocol/codec.ts';
 import { LEGACY } from '../protocol/legacy.ts';
 import { type Id, type Request, writeError, writeNotification } from '../protocol/message.ts';
 import { MODERN } from '../protocol/modern.ts';
+import { readTraceContext } from '../protocol/trace-context.ts';
 import type { Wire } from '../protocol/wire.ts';
 import type { Channel } from './channel.ts';
 import { Questions } from './questions.ts';
@@ -29,12 +30,14 @@ export class Exchange implements Call {
   readonly capabilities: JsonObject | undefined;
   readonly meta: JsonObject | undefined;
   readonly logLevel: string | undefined;
+  readonly parentTrace: Call['parentTrace'];
   readonly bytes: number;
   readonly weight: number;
   readonly ask: Call['ask'];
   // Declared here although others set them, so that every call has one shape.
   retry: Call['retry'];
   trace: Call['trace'];
+  subjects: Call['subjects'];
   timeout: Call['timeout'];
   replyBytes: Call['replyBytes'];
   onCancel: Call['onCancel'];
@@ -65,6 +68,7 @@ export class Exchange implements Call {
     this.session = session;
     this.capabilities = (claims ?? session?.terms)?.capabilities;
     this.meta = isObject(params._meta) ? params._meta : undefined;
+    this.parentTrace = readTraceContext(this.meta) ?? readTraceContext(sender.headers);
     this.logLevel = (claims ?? session)?.logLevel;
     this.bytes = sender.bytes;
     this.weight = weigh(params, sender.bytes);
@@ -150,10 +154,13 @@ export class Exchange implements Call {
   #watchAccess(): void {
     if (this.#unwatch) return;
     const { proxy } = this.sender;
-    const tool = this.method === 'tools/call' ? asText(this.params.name) : undefined;
-    const review = (caller: Caller) => {
-      if (tool === undefined || proxy.findTool(tool, caller) || !proxy.findTool(tool, this.caller)) return;
-      this.abort(new Refusal(403, 'The caller may no longer use this tool.'));
+    const review = ({ rights }: Caller) => {
+      if (
+        rights.allowsMethod(this.method) &&
+        (this.subjects ?? []).every((subject) => rights.allows(subject))
+      )
+        return;
+      this.abort(new Refusal(403, 'The caller may no longer make this request.'));
     };
     const check = () => readmit(this.sender, review, (refusal) => this.abort(refusal));
     this.#unwatch = proxy.watch((event) => {

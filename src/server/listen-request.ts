@@ -39,7 +39,7 @@ export async function listenForChanges(call: Exchange): Promise<JsonObject> {
 
   await new Promise<void>((onEnd) => {
     if (call.isCancelled) return onEnd();
-    const stream = openNotices(sender, { lists, subscriptions, send, onEnd });
+    const stream = openNotices(sender, { method: call.method, lists, subscriptions, send, onEnd });
     call.onCancel = () => stream.end();
     // From here on it counts as a stream, and no longer as a call in flight.
     call.leaveWorkload();

@@ -14,6 +14,8 @@ export const CHANGING_LISTS = ['tools', 'prompts', 'resources'] as const;
 type ChangingList = (typeof CHANGING_LISTS)[number];
 
 interface Listener {
+  /** The request that opened the stream, if one did. */
+  readonly method?: string;
   readonly lists: readonly ChangingList[];
   readonly subscriptions: Subscriptions;
   readonly send: (method: string, params?: JsonObject) => void;
@@ -35,7 +37,7 @@ async function looksDifferent(
 }
 
 /** Sends change notices for as long as the proxy is there and would still let the sender in. */
-export function openNotices(sender: Sender, { lists, subscriptions, send, onEnd }: Listener): Stream {
+export function openNotices(sender: Sender, { method, lists, subscriptions, send, onEnd }: Listener): Stream {
   const { proxy, workload } = sender;
   let { caller } = sender;
   let isOpen = true;
@@ -49,6 +51,7 @@ export function openNotices(sender: Sender, { lists, subscriptions, send, onEnd 
   function review(next: Caller): void {
     const previous = caller;
     if (!isOpen || next.rights === previous.rights) return;
+    if (method !== undefined && !next.rights.allowsMethod(method)) return end();
     caller = next;
     subscriptions.review(proxy, next);
     for (const list of lists) {

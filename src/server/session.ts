@@ -1,5 +1,6 @@
 import { Slots } from '../io/slots.ts';
 import type { ClientSession } from '../model/call.ts';
+import { INTERNAL_ERROR } from '../model/rpc-error.ts';
 import type { Id, Response } from '../protocol/message.ts';
 import { Subscriptions } from './subscriptions.ts';
 import type { Terms } from './terms.ts';
@@ -33,6 +34,13 @@ export class Session implements ClientSession {
 
   cancel(id: Id): void {
     for (const call of this.calls) if (call.id === id) call.abort();
+  }
+
+  /** For a client that can no longer answer. */
+  stopAsking(): void {
+    this.terms = { ...this.terms, capabilities: {} };
+    for (const [id, answer] of this.questions)
+      answer({ id, error: { code: INTERNAL_ERROR, message: 'The client has left.' } });
   }
 
   onEnd(listener: () => void): void {

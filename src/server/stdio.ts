@@ -90,7 +90,10 @@ export function serveStdio(proxy: Proxy, input: Readable, output: Writable, log:
       input.destroy();
     })
     .then(() => channel.flush());
-  const stop = (ms: number) => void workload.drain(ms).then(finish);
+  function stop(ms: number): void {
+    session.stopAsking();
+    void workload.drain(ms).then(finish);
+  }
 
   // An oversized line may never end, so it is refused at once, and again if its id turns up only at its end.
   let refusedId: Id | null = null;

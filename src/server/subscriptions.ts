@@ -2,7 +2,7 @@ import type { Caller, Rights } from '../model/call.ts';
 import type { JsonObject } from '../model/json.ts';
 import { MAX_URI_LENGTH } from '../model/limits.ts';
 import type { Proxy } from '../model/proxy.ts';
-import { INVALID_PARAMS, RESOURCE_NOT_FOUND, RpcError } from '../model/rpc-error.ts';
+import { INVALID_PARAMS, Refusal, RESOURCE_NOT_FOUND, RpcError } from '../model/rpc-error.ts';
 import { MAX_SUBSCRIPTIONS } from './limits.ts';
 
 interface Subscription {
@@ -36,7 +36,10 @@ export class Subscriptions {
         if (isCurrent()) this.onUpdate?.(params);
       });
     } catch (error) {
-      const isOutage = !(error instanceof RpcError && error.code === RESOURCE_NOT_FOUND);
+      const isOutage = !(
+        error instanceof Refusal ||
+        (error instanceof RpcError && error.code === RESOURCE_NOT_FOUND)
+      );
       if (isCurrent() && earlier?.stop && isOutage) this.#byUri.set(uri, earlier);
       else if (isCurrent()) this.#byUri.delete(uri);
       throw error;

@@ -1,12 +1,14 @@
-import { parseJson, stringifyJson } from '../io/json.ts';
+import { hasBigint, parseJson, stringifyJson } from '../io/json.ts';
 import type { ArgumentsOf, BuiltinTool, JsonSchema, SchemaIssue, StandardSchema } from '../model/builtin.ts';
 import type { Call } from '../model/call.ts';
 import { loadError, messageOf } from '../model/diagnostic.ts';
-import { asObject, isList, isObject, type Json, type JsonObject } from '../model/json.ts';
+import { asObject, isList, isObject, type Json, type JsonObject, mapValues } from '../model/json.ts';
 import type { BoundTool, Source, SourceTool } from '../model/source.ts';
 import { errorResult, textResult, type ToolResult } from '../model/tool.ts';
+import { SHAPES } from './mcp/shapes.ts';
 import { toSourceTool } from './mcp/tool.ts';
 import { createValidator } from './validate/check.ts';
+import { withoutBigints } from './validate/keywords.ts';
 
 const DEFAULT_SECONDS = 60;
 const MAX_SECONDS = 86_400;
@@ -25,7 +27,7 @@ const isResult = (value: Json): value is ToolResult =>
   isObject(value) &&
   isList(value.content) &&
   value.content.every((block) => CONTENT_TYPES.has(asObject(block).type)) &&
-  Object.keys(value).every((key) => RESULT_KEYS.has(key));
+  (value.isError === true || Object.keys(value).every((key) => RESULT_KEYS.has(key)));
 
 function resultOf(value: unknown): ToolResult {
   if (typeof value === 'string') return textResult(value);
@@ -35,7 +37,14 @@ function resultOf(value: unknown): ToolResult {
   return isResult(json) ? json : textResult(text);
 }
 
-function schemaOf({ name, input, run, timeout = DEFAULT_SECONDS }: BuiltinTool): JsonObject {
+function schemaOf({
+  name,
+  description,
+  annotations,
+  input,
+  run,
+  timeout = DEFAULT_SECONDS,
+}: BuiltinTool): JsonObject {
   try {
     if (typeof name !== 'string' || typeof run !== 'function')
       throw new Error('it needs a name and a run function');
@@ -49,7 +58,14 @@ function schemaOf({ name, input, run, timeout = DEFAULT_SECONDS }: BuiltinTool):
     const schema = parseJson(stringifyJson(written ?? { properties: {}, additionalProperties: false }));
     if (!isObject(schema) || (schema.type ?? 'object') !== 'object')
       throw new Error('its input must describe an object');
-    return { type: 'object', ...schema };
+    // Clients reject a whole list for a property whose schema is a bare boolean.
+    const properties = mapValues(asObject(schema.properties), (value) =>
+      value === true ? {} : value === false ? { not: {} } : value,
+    );
+    const inputSchema = { type: 'object', ...schema, ...(schema.properties && { properties }) };
+    const fault = SHAPES.tools({ name, description, inputSchema, annotations }, '');
+    if (fault) throw new Error(fault);
+    return inputSchema;
   } catch (error) {
     throw loadError(
       'invalid-setting',
@@ -98,7 +114,10 @@ async function run(
   call: Call,
   signal: () => AbortSignal,
 ): Promise<ToolResult> {
-  const checked = (await tool.input?.['~standard']?.validate(value)) ?? { value };
+  const standard = tool.input?.['~standard'];
+  let checked = (await standard?.validate(value)) ?? { value };
+  // A schema that takes no bigint means a number by 100000000000000000000.
+  if (checked.issues && hasBigint(value)) checked = await standard!.validate(withoutBigints(value));
   if (checked.issues)
     return errorResult(
       `Invalid arguments: ${checked.issues.slice(0, MAX_ISSUES).map(describeIssue).join('; ')}`,

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { folderWith, serve, writeFiles } from '../support/cli.ts';
+import { folderWith, pegboard, serve, writeFiles } from '../support/cli.ts';
 import { connectHttp, ERAS, namesOf, textOf } from '../support/clients.ts';
 import { startUpstream } from '../support/upstream.ts';
 import { apiOf, callTool, keyFor, openSession, post, send, stdioSource } from './fixtures.ts';
@@ -223,4 +223,12 @@ describe.each(ERAS)('an open stream of the %s era', (era) => {
     await expect(client.callTool({ name: 'salary', arguments: {} })).rejects.toMatchObject({ code: -32602 });
     expect(await namesOf(await connectHttp(era, plain, { headers: clerk.headers }))).not.toContain('salary');
   });
+});
+
+test('a block that names no tool is pointed out', async () => {
+  const { config } = await start({ tools: { blocked: ['salery', 'future_.*', 'hr__salary'] } });
+  const cwd = folderWith({ 'pegboard.yaml': config, 'shop.json': apiOf(['hours', 'salary']) });
+  expect((await pegboard(['check', '--proxy', 'plain'], { cwd })).stdout.match(/blocks.*/g)).toEqual([
+    'blocks "salery", which matches no tool. Did you mean "salary"?',
+  ]);
 });

@@ -15,8 +15,7 @@ function callerWith(policies, { access = {}, name = 'ann', ...rest } = {}) {
     ENDPOINT,
   );
 }
-const ruled = (kind, rule, id = 'p') =>
-  policyOf(id, { rules: { [kind]: { allowed: [], blocked: [], ...rule } } });
+const ruled = (kind, rule, id = 'p') => policyOf(id, { rules: { [kind]: { blocked: [], ...rule } } });
 const statusOf = async (caller, method, ...subjects) =>
   (await outcomeOf(() => caller.admit(method, subjects, 10))).status;
 
@@ -263,4 +262,15 @@ test('guards hold under a prefix; the owner needs no scopes, and a key has none'
   expect(
     [wipe, subjectOf('other'), subjectOf('x', 'x', 'prompts')].map((subject) => door.timeoutOf(subject)),
   ).toEqual([9, 20, undefined]);
+});
+
+test('an empty allow-list allows nothing', () => {
+  expect(callerWith([ruled('tools', { allowed: [] })]).rights.allows(subjectOf('report'))).toBe(false);
+});
+
+test('a block written with the prefix of a source holds while the tool has its plain name', () => {
+  const allows = (blocked, prefix) =>
+    callerWith([ruled('tools', { blocked })]).rights.allows({ ...subjectOf('wipe'), prefix });
+  expect([allows(['notes__wipe'], 'notes__'), allows(['notes__.*'], 'notes__')]).toEqual([false, false]);
+  expect([allows(['notes__wipe'], 'files__'), allows(['.*__.*'], 'notes__')]).toEqual([true, true]);
 });

@@ -223,3 +223,37 @@ test("a proxy's secrets do not follow its API, or its target, to another origin"
   expect((await ask('PUT', '/tyk/mcps/shop?source=away', body)).text).toContain('is masked');
   expect((await ask('PUT', '/tyk/mcps/shop?source=pets', body)).status).toBe(200);
 });
+
+test('a user name that is the key is masked, and restored', async () => {
+  const basicAuth = { enabled: true, username: 'sk_live_marker', password: '' };
+  const upstream = { url: 'http://127.0.0.1:9', authentication: { enabled: true, basicAuth } };
+  const { ask, read } = await startAdmin({
+    ...shop(),
+    'pets-oas.json': apiOf('pets', undefined, { upstream }),
+  });
+  const { text, body } = await ask('GET', '/tyk/apis/oas/pets');
+  expect(text).not.toContain('marker');
+  expect((await ask('PUT', '/tyk/apis/oas/pets', body)).status).toBe(200);
+  expect(read('pets-oas.json')).toContain('sk_live_marker');
+});
+
+test('saving the expanded shape does not end an allow-list', async () => {
+  const { ask } = await startAdmin(shop());
+  const { body } = await ask('GET', '/tyk/mcps/shop?expand=true');
+  for (const entry of body['x-tyk-mcp-server'].primitives) entry.allow = false;
+  expect(await ask('PUT', '/tyk/mcps/shop', body)).toMatchObject({
+    status: 400,
+    text: expect.stringContaining('end the allow-list'),
+  });
+});
+
+test('a policy in use is not deleted, and the answer names its keys', async () => {
+  const { ask } = await startAdmin(shop());
+  await ask('POST', '/tyk/policies', {
+    id: 'team',
+    active: true,
+    access_rights: { shop: { api_id: 'shop' } },
+  });
+  await ask('POST', '/tyk/keys', { alias: 'bot', apply_policies: ['team'] });
+  expect((await ask('DELETE', '/tyk/policies/team')).body.message).toMatch(/is in use.*"bot"/);
+});

@@ -103,3 +103,21 @@ test.each([
   expect(error).toBeInstanceOf(LoadError);
   expect(error.message).toContain(message);
 });
+
+test('a definition that clients would reject is mended or refused', async () => {
+  const { tool } = await offer({ input: { properties: { any: true } } });
+  expect(tool.inputSchema.properties).toEqual({ any: {} });
+  await expect(offer({ annotations: { readOnlyHint: 'yes' } })).rejects.toThrow('readOnlyHint');
+});
+
+test('a large round number is a number to a schema that takes no bigint', async () => {
+  const { call } = await offer({ input: z.object({ size: z.number() }), run: ({ size }) => typeof size });
+  expect(textOf(await call({ size: 10n ** 20n }))).toBe('number');
+});
+
+test('an error stays one beside keys of its own', async () => {
+  const { call } = await offer({
+    run: () => ({ isError: true, content: [{ type: 'text', text: 'no' }], code: 7 }),
+  });
+  expect(await call()).toMatchObject({ isError: true, content: [{ text: 'no' }] });
+});

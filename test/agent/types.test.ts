@@ -8,7 +8,8 @@ const inProject = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.u
 
 const PROGRAM = `
 import { z } from ${JSON.stringify(inProject('node_modules/zod/index.js'))};
-import { type BuiltinTool, defineTool } from ${JSON.stringify(inProject('build/sources/builtin.js'))};
+import type { BuiltinTool } from ${JSON.stringify(inProject('build/model/builtin.js'))};
+import { defineTool } from ${JSON.stringify(inProject('build/sources/builtin.js'))};
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
 

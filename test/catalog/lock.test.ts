@@ -181,3 +181,14 @@ test('a lock of format 1 opens whole', () => {
     resources: new Map([['x://y', 'new']]),
   });
 });
+
+test('an operation that moves onto the path of one that is gone does not get its name too', () => {
+  const catalog = after(
+    api(operation('GET /a', 'x'), operation('GET /b', 'y')),
+    api(operation('GET /a', 'y')),
+  );
+  expect(catalog.differences().map(({ kind, name }) => `${kind} ${name}`)).toEqual([
+    'changed y',
+    'removed x',
+  ]);
+});

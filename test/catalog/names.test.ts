@@ -221,3 +221,9 @@ test.each([
 ])('the template %s and a URI (%#)', (template, uri, matches) =>
   expect(matchesTemplate(template, uri)).toBe(matches),
 );
+
+test('the fixes for two strict sources take no name from each other, nor from a third', () => {
+  const strictly = (id) => sourceOf(id, [operation(`GET /${id}`, 'a b')], { naming: 'strict' });
+  const { errors } = catalogOf([strictly('one'), strictly('two'), sourceOf('three', ['a_b'])]);
+  expect(new Set(['a_b', ...errors.map(({ fix }) => fix.primitive.name)]).size).toBe(3);
+});

@@ -278,3 +278,31 @@ test.each(ERAS)('the demo shows a collision, and each name reaches its own sourc
   ]);
   expect(await demo.stop('SIGINT')).toBe(0);
 });
+
+test('an API with no proxy passes check, but is nothing to serve', async () => {
+  const cwd = folderWith({ 'shop.json': tykApi('shop', 'http://127.0.0.1:1', OPERATIONS) });
+  expect((await pegboard(['check', 'shop.json'], { cwd })).code).toBe(0);
+  expect(await pegboard(['serve', 'shop.json', '--port', '0'], { cwd })).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/unused-api[^]*nothing to serve/),
+  });
+});
+
+test('a dry run goes through call_tool', async () => {
+  const dryRun = (name, args) =>
+    pegboard(['call', name, 'api.json', '--search', '--dry-run', '--args', JSON.stringify(args)], bare());
+  expect((await dryRun('call_tool', { name: 'orders_list' })).stdout).toContain(
+    'GET http://127.0.0.1:1/orders',
+  );
+  expect((await dryRun('describe_tool', { name: 'orders_list' })).stderr).toContain('not a REST tool');
+});
+
+test('pruning the lock says which names it releases', async () => {
+  const { cwd } = bare();
+  await pegboard(['lock', 'api.json'], { cwd });
+  writeFiles(cwd, { 'api.json': documentOf({ 'GET /orders': OPERATIONS['GET /orders'] }) });
+  expect((await pegboard(['lock', 'api.json'], { cwd })).stdout).not.toContain('released');
+  expect((await pegboard(['lock', 'api.json', '--prune'], { cwd })).stdout.match(/released.*/g)).toEqual([
+    'released  putOrder',
+  ]);
+});

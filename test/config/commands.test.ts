@@ -5,8 +5,9 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { folderWith, pegboard, serve } from '../support/cli.ts';
 import { connectHttp, namesOf } from '../support/clients.ts';
 import { codeBlocks, readPage } from '../support/docs.ts';
+import { fakeServer } from '../support/documents.ts';
 import { startUpstream } from '../support/upstream.ts';
-import { loadClean, SHOP } from './load.ts';
+import { api, loadClean, SHOP } from './load.ts';
 
 const secured = (securitySchemes) => ({
   ...SHOP,
@@ -151,4 +152,18 @@ test.each([
   ]);
   expect(config.diagnostics).toEqual([]);
   expect(config.proxies).not.toEqual([]);
+});
+
+test('init keeps --read-only for a server too, and names an input that it cannot take', async () => {
+  const tools = [
+    { name: 'look', inputSchema: { type: 'object' }, annotations: { readOnlyHint: true } },
+    'wipe',
+  ];
+  const cwd = folderWith({
+    'mcp.json': { mcpServers: { notes: fakeServer('notes', { tools }) } },
+    'tyk.json': api(),
+  });
+  expect((await pegboard(['init', 'mcp.json', 'tyk.json'], { cwd })).stderr).toContain('tyk.json is neither');
+  await pegboard(['init', 'mcp.json', '--read-only'], { cwd });
+  expect([...new Set((await pegboard(['tools'], { cwd })).stdout.match(/look|wipe/g))]).toEqual(['look']);
 });

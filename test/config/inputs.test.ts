@@ -297,3 +297,48 @@ test.each([
   const located = locate([...places, { file: 'options', path: ['a'] }].map((at) => ({ at })));
   expect(located.map(({ at }) => at.line)).toEqual([...lines, undefined]);
 });
+
+describe('a folder that loses its settings opens nothing up', () => {
+  async function afterRemoving(name, files) {
+    const folder = folderWith(files);
+    const read = createLoader({ inputs: [folder] });
+    expect(errorsOf(await read())).toEqual([]);
+    rmSync(join(folder, name));
+    return read();
+  }
+
+  test('when pegboard.yaml goes', async () => {
+    const files = {
+      'shop.json': SHOP,
+      'pegboard.yaml': { sources: { shop: { openapi: 'shop.json' } }, auth: 'keys' },
+    };
+    expect(errorsOf(await afterRemoving('pegboard.yaml', files))).toMatchObject([
+      { message: 'the file is gone' },
+    ]);
+  });
+
+  test('when its last definition goes', async () => {
+    expect((await afterRemoving('api.json', { 'bare.json': SHOP, 'api.json': api() })).proxies).toEqual([]);
+  });
+});
+
+test('a configuration under another name in a folder is pointed out', async () => {
+  const files = { 'shop.json': SHOP, 'gateway.yaml': { sources: { shop: { openapi: 'shop.json' } } } };
+  expect(wordsOf(await load(files))).toContain('only pegboard.yaml counts');
+});
+
+test.each([
+  ['primitives at the root', { primitives: [] }, 'Put it under x-tyk-mcp-server'],
+  ['the extension under components', { components: { 'x-tyk-mcp-server': {} } }, 'x-tyk-mcp-server'],
+])('%s of a proxy is refused, and not passed over', async (_, document, words) => {
+  const config = await load({ 'api.json': api(), 'agent.json': proxy({}, document) });
+  expect(wordsOf({ diagnostics: errorsOf(config) })).toContain(words);
+});
+
+test('an API whose paths are in another file does not become a proxy of its upstream', async () => {
+  const config = await load({
+    'api.json': api({}, { paths: { $ref: './parts/paths.json' } }),
+    'parts/paths.json': SHOP.paths,
+  });
+  expect(config).toMatchObject({ proxies: [], definitions: [{ kind: 'api' }] });
+});

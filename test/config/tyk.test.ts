@@ -193,7 +193,7 @@ describe('what is honoured', () => {
         rateLimit: { rate: 100, per: 60 },
         rules: {
           tools: { allowed: ['a\\.b'], blocked: ['(?i)c'] },
-          resources: { allowed: [], blocked: ['file:///a/(?s:.*)'] },
+          resources: { blocked: ['file:///a/(?s:.*)'] },
         },
         limits: [
           { kind: 'methods', name: 'tools/call', rate: 50, per: 60 },
@@ -411,8 +411,8 @@ describe('policies and keys', () => {
       rateLimit: { rate: 20, per: 60 },
       rules: {
         tools: { allowed: ['get_.*'], blocked: [] },
-        prompts: { allowed: [], blocked: [] },
-        methods: { allowed: [], blocked: ['prompts/.*'] },
+        prompts: { blocked: [] },
+        methods: { blocked: ['prompts/.*'] },
       },
       limits: [
         { kind: 'tools', name: 'a', rate: Infinity, per: 1 },

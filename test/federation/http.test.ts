@@ -53,10 +53,14 @@ describe('a server that forgets its session', () => {
     expect(upstream.requestsFor('tools/call')).toEqual([]);
   });
 
-  test('is not one whose call fails with a 404 of its own', async () => {
-    const error = { code: -32602, message: 'No such note' };
+  test.each([
+    [404, 'No such note'],
+    [404, 'No such note in this session'],
+    [400, 'No such note: unknown session of the conference'],
+  ])('is not one whose call fails with a %i of its own: %s', async (status, message) => {
+    const error = { code: -32602, message };
     const upstream = await handMade(
-      ({ id, method }, response) => method === 'tools/call' && sendJson(response, { id, error }, 404),
+      ({ id, method }, response) => method === 'tools/call' && sendJson(response, { id, error }, status),
       { sessions: true },
     );
     await expect(run(await clientOf(upstream), 'go')).rejects.toThrow('No such note');
@@ -334,4 +338,21 @@ describe('streams', () => {
       );
     }
   });
+});
+
+test('an event stream may start with a byte-order mark', async () => {
+  const upstream = await handMade(
+    ({ id, method }, response) =>
+      method === 'tools/call' &&
+      response.writeHead(200, STREAM).end(`\ufeff${event({ id, result: say('read') })}`),
+  );
+  expect(await textFrom(await clientOf(upstream), 'go')).toBe('read');
+});
+
+test("an error of the modern era alone reaches a legacy client as a tool's error", async () => {
+  const error = { code: -32021, message: 'Elicitation is needed' };
+  const upstream = await handMade(
+    ({ id, method }, response) => method === 'tools/call' && sendJson(response, { id, error }),
+  );
+  expect(await run(await clientOf(upstream), 'go')).toMatchObject({ isError: true, ...say(error.message) });
 });

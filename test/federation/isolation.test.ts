@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
+import { keyFor } from '../access/fixtures.ts';
 import {
   answering,
   gatewayOf,
@@ -152,4 +153,42 @@ describe('upstream sessions', () => {
     expect(new Set(pairs)).toEqual(new Set(['1 undefined', '2 ann', '3 bob']));
     expect(upstream.received.filter(({ method }) => method === 'DELETE')).toHaveLength(3);
   });
+});
+
+test("a child's secrets are masked, and its other settings are not", async () => {
+  const plain = { PROJECT_KEY: 'PLATFORM', MAX_TOKENS: '10000000', TOKENIZER: 'cl100k_base' };
+  const env = { ...plain, API_KEY: 'marker-1', DSN: 'Server=db;Password=marker-two;' };
+  const client = await (await gatewayOf({ one: scripted({}, { env }) })).connect();
+  expect(await jsonFrom(client, 'env')).toMatchObject({
+    ...plain,
+    API_KEY: '[masked]',
+    DSN: 'Server=db;Password=[masked];',
+  });
+});
+
+test("a log line that may be about one caller's finished call does not reach another", async () => {
+  const [ann, bob] = ['ann', 'bob'].map((id) => keyFor(id, ['all']));
+  const settings = {
+    auth: 'keys',
+    keys: [ann.entry, bob.entry],
+    policies: { all: { proxies: { default: {} } } },
+  };
+  const gateway = await gatewayOf({ one: scripted() }, settings);
+  const [first, second] = await Promise.all(
+    [ann, bob].map(({ headers }) => gateway.connect('legacy', { headers })),
+  );
+  const notices = noticesOf(second);
+  const log = (data) => {
+    const messages = [
+      { method: 'notifications/message', params: { level: 'error', data } },
+      { id: 'ID', result: { content: [] } },
+    ];
+    return run(second, 'raw', {
+      parts: messages.map((one) => `${JSON.stringify({ jsonrpc: '2.0', ...one }).replace('"ID"', 'ID')}\n`),
+    });
+  };
+  await log('own');
+  await run(first, 'echo');
+  await log('late');
+  expect(notices('message').map(({ data }) => data)).toEqual(['own']);
 });

@@ -3,6 +3,7 @@ import { parse } from 'yaml';
 import { folderWith, pegboard, serve } from '../support/cli.ts';
 import { connectHttp, ERAS, namesOf } from '../support/clients.ts';
 import { codeBlocks } from '../support/docs.ts';
+import { fakeServer } from '../support/documents.ts';
 import { gatewayOf, handMade, noticesOf, overStdio, run, scripted, sdkServer, textFrom } from './support.ts';
 
 const README = 'file:///readme.md';
@@ -97,4 +98,76 @@ test("the manual's example connects to both of its servers", async () => {
   const { stdout } = await pegboard(['tools', '--json'], { cwd, env: { ISSUES_TOKEN: 'token' } });
   expect(JSON.parse(stdout).tools.map(({ name }) => name)).toEqual(expect.arrayContaining(['echo', 'go']));
   expect(upstream.received[0].headers.authorization).toBe('Bearer token');
+});
+
+const withResources = (results) =>
+  scripted({
+    capabilities: { tools: {}, resources: {} },
+    results: { 'resources/list': { resources: [] }, ...results },
+  });
+
+test('templates of one shape are contested, and a link leads back to the server that gave it', async () => {
+  const serverOf = (name) =>
+    withResources({
+      'resources/templates/list': { resourceTemplates: [{ name, uriTemplate: `note://{${name}}` }] },
+      'resources/read': { contents: [{ uri: 'note://7', text: name }] },
+      'tools/call': { content: [{ type: 'resource_link', name, uri: 'note://7' }] },
+    });
+  const client = await (await gatewayOf({ one: serverOf('id'), two: serverOf('key') })).connect();
+  const follow = async (tool) => (await read(client, (await run(client, tool)).content[0].uri))[0].text;
+  expect([await follow('echo'), await follow('two__echo')]).toEqual(['id', 'key']);
+});
+
+test('a URI that no server lists is asked of each', async () => {
+  const contents = [{ uri: 'note://7', text: 'found' }];
+  const client = await (
+    await gatewayOf({ one: withResources(), two: withResources({ 'resources/read': { contents } }) })
+  ).connect();
+  expect(await read(client, 'note://7')).toEqual(contents);
+});
+
+test("a source's filters and overrides govern the tools made of its resources and prompts", async () => {
+  const offer = { tools: ['search'], resources: ['guide', 'salary'], prompts: ['review'] };
+  const own = {
+    exclude: { names: ['resource__salary'] },
+    primitives: [{ source: { tool: 'prompt__review' }, name: 'review' }],
+  };
+  const sources = {
+    one: { ...fakeServer('one', offer), ...own },
+    two: { ...fakeServer('two', offer), primitives: [{ source: { tool: 'search' }, allow: true }] },
+  };
+  const client = await (await gatewayOf(sources, { resourcesAsTools: true, promptsAsTools: true })).connect();
+  expect(await namesOf(client)).toEqual(['search', 'two__search', 'resource__guide', 'review']);
+  expect(await textFrom(client, 'review', { topic: 'tea' })).toContain('<one prompted review on tea>');
+});
+
+test('a recorded prompt of a server that is down is an outage, and a URI stays with a server that has no tools', async () => {
+  const cwd = folderWith();
+  const resources = (text) =>
+    withResources({
+      'tools/list': { tools: [] },
+      'resources/list': { resources: [{ name: 'a', uri: 'a:b' }] },
+      'resources/read': { contents: [{ uri: 'a:b', text }] },
+    });
+  const first = await gatewayOf(
+    { old: resources('old'), docs: fakeServer('docs', { prompts: ['review'] }) },
+    {},
+    cwd,
+  );
+  await (await first.connect()).listPrompts();
+  await first.stop();
+  const sources = { new: resources('new'), old: resources('old'), docs: fakeServer('docs', { down: true }) };
+  const client = await (await gatewayOf(sources, {}, cwd)).connect();
+  expect(await read(client, 'a:b')).toMatchObject([{ text: 'old' }]);
+  await expect(client.getPrompt({ name: 'review' })).rejects.toThrow('"docs" is down');
+});
+
+test("an update that a server sends in one client's session reaches the subscribers", async () => {
+  const gateway = await gatewayOf({ one: (await sdkServer('legacy', 'http')).entry });
+  const [ann, bob] = await Promise.all([gateway.connect(), gateway.connect()]);
+  const notices = noticesOf(bob);
+  await bob.subscribeResource({ uri: README });
+  await expect
+    .poll(() => run(ann, 'touch', { uri: README }).then(() => notices('resources/updated')[0]))
+    .toEqual({ uri: README });
 });

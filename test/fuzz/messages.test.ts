@@ -52,7 +52,7 @@ const inEra = (era, message) =>
     : message;
 
 /** `checkLog` throws if the gateway has met an exception that it did not expect. */
-async function openGateway(sources, settings = {}) {
+async function gatewayOf(sources, settings = {}) {
   const lines = [];
   const log = { info() {}, warn: (line) => lines.push(line), error: (line) => lines.push(new Error(line)) };
   const options = { sources, resourcesAsTools: true, promptsAsTools: true, ...settings };
@@ -116,7 +116,7 @@ async function openShop(era) {
   };
   const api = { openapi: documentOf({ 'PUT /orders/{id}': putOrder }), baseUrl: (await startUpstream()).url };
   const notes = { url: (await startMcpServer(era)).url, transport: 'http' };
-  const gateway = await openGateway({ api, notes }, { search: true });
+  const gateway = await gatewayOf({ api, notes }, { search: true });
   onTestFinished(() => gateway.close());
   return gateway;
 }
@@ -167,7 +167,7 @@ test.each(ERAS)('answers of a %s server to calls', LIMIT, async (era) => {
   const { url } = await startMcpServer(era, (method, answer) =>
     spoil && /call|get|read|complete/.test(method) ? spoil(answer) : asJson(answer),
   );
-  const gateway = await openGateway({ notes: { url, transport: 'http' } });
+  const gateway = await gatewayOf({ notes: { url, transport: 'http' } });
   onTestFinished(() => gateway.close());
   await fuzz(400, ['answered', 'refused'], (random, show) => {
     spoil = (answer) => {
@@ -193,7 +193,7 @@ test.each(ERAS)('the handshake and lists of a %s server', LIMIT, async (era) => 
       return show(write(answer, random));
     };
     received.length = 0;
-    const gateway = await openGateway({ notes: { url, transport: 'http' } });
+    const gateway = await gatewayOf({ notes: { url, transport: 'http' } });
     return ask(gateway, [initialize(), ...LISTS, ...RELAYED], random).finally(() => gateway.close());
   });
 });

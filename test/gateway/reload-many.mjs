@@ -1,10 +1,10 @@
+// Reloads a changing document 220 times, and prints what the process holds after 20 and at the end.
 import assert from 'node:assert/strict';
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openGateway } from '../../build/create-gateway.js';
+import { ownerOf } from '../../build/gateway/owner.js';
 import { SILENT } from '../../build/io/log.js';
-// Reloads a changing document 220 times, and prints what the process holds after 20 and at the end.
-import { ownerOf } from '../../src/gateway/owner.ts';
 
 const [folder, baseUrl] = process.argv.slice(2);
 const file = join(folder, 'api.json');

@@ -116,3 +116,9 @@ test('with several proxies one must be named, and a listed tool is a copy', asyn
   (await gateway.listTools({ proxy: 'two' }))[0].name = 'changed';
   expect(await gateway.listTools({ proxy: 'two' })).toMatchObject([{ name: 'b' }]);
 });
+
+test('a closed gateway does not listen', async () => {
+  const gateway = await open({ tools: [search] });
+  await gateway.close();
+  await expect(gateway.listen({ port: 0 })).rejects.toThrow('closed');
+});

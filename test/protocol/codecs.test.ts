@@ -2,6 +2,7 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import { expect, test } from 'vitest';
 import { RpcError } from '../../src/model/rpc-error.ts';
 import { LEGACY } from '../../src/protocol/legacy.ts';
+import { readError } from '../../src/protocol/message.ts';
 import { foreignMeta, SERVER_INFO } from '../../src/protocol/meta.ts';
 import { MODERN, readClaims } from '../../src/protocol/modern.ts';
 
@@ -29,9 +30,9 @@ test('a request for input keeps its type and has no cache hints', () => {
 });
 
 test("a missing resource has each era's own code", () => {
-  const error = MODERN.readError('resources/read', { code: -32602, message: 'gone' });
+  const error = readError('resources/read', { code: -32602, message: 'gone' });
   expect([MODERN, LEGACY].map((codec) => codec.writeError(error).code)).toEqual([-32602, -32002]);
-  expect(MODERN.readError('tools/call', new RpcError(-32602, 'bad')).code).toBe(-32602);
+  expect(readError('tools/call', new RpcError(-32602, 'bad')).code).toBe(-32602);
 });
 
 test('claims are read as they were written, and only foreign keys go on to the next hop', () => {

@@ -129,3 +129,20 @@ test('the example of docs/rest-tools.md', async () => {
   const { stdout } = await pegboard(args.slice(1), { cwd: folderWith({ 'kilns.yaml': document }) });
   expect(stdout.replace(/pegboard\/\S+/, 'pegboard/VERSION')).toBe(request);
 });
+
+test('a paths filter sees through a query or a fragment in the key', async () => {
+  const paths = Object.fromEntries(
+    ['/admin?acl', '/admin#Purge', '/open'].map((path) => [path, { get: {} }]),
+  );
+  const { tools } = await open({ openapi: '3.0.3', paths }, { exclude: { paths: ['/admin'] } });
+  expect(tools.map(({ name }) => name)).toEqual(['get_open']);
+});
+
+test('readOnly keeps the tools whose final hints say so', async () => {
+  const paths = {
+    '/a': { get: { operationId: 'look' }, post: { operationId: 'find' }, delete: { operationId: 'drop' } },
+  };
+  const primitives = [{ source: { operationId: 'find' }, annotations: { readOnlyHint: true } }];
+  const { tools } = await open({ openapi: '3.0.3', paths }, { readOnly: true, primitives });
+  expect(tools.map(({ name }) => name)).toEqual(['look', 'find']);
+});

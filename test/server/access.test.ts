@@ -135,3 +135,18 @@ test('a JWT proxy points from its 401 to its metadata, under its public URL', as
     });
   }
 });
+
+test('rules on methods hold for the streams of the modern era', async () => {
+  const served = await serveProject(
+    await fixtureProject(guarded(undefined, { methods: { blocked: ['resources/subscribe'] } })),
+  );
+  const filter = { resourceSubscriptions: ['test://watched-resource'], toolsListChanged: true };
+  const stream = await listen(served.url, filter, as('bob'));
+  await expect
+    .poll(() => stream.messages()[0]?.params.notifications)
+    .toEqual({
+      toolsListChanged: true,
+    });
+  change(served, guarded(undefined, { methods: { blocked: ['subscriptions/listen'] } }));
+  await stream.ended;
+});

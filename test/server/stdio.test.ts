@@ -1,7 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { expect, onTestFinished, test } from 'vitest';
-import { CLI, envFor, pegboard } from '../support/cli.ts';
+import { scripted } from '../federation/support.ts';
+import { CLI, envFor, folderWith, pegboard } from '../support/cli.ts';
 import { apiProject, CLAIMS, initialize, rpc } from './support.ts';
 
 const lines = (messages) =>
@@ -95,4 +96,20 @@ test('it stops when nobody reads its output any more', async () => {
   child.stdout.destroy();
   write(rpc('tools/list'));
   expect((await exited)[0]).toBe(0);
+});
+
+test('a question to a client that has closed its input is answered with an error at once', async () => {
+  const { child, exited, write, answers } = start(
+    folderWith({ 'pegboard.yaml': { sources: { one: scripted() } } }),
+  );
+  const params = {
+    protocolVersion: '2025-11-25',
+    capabilities: { elicitation: {} },
+    clientInfo: { name: 'a', version: '1' },
+  };
+  write(rpc('initialize', params, 0), rpc('tools/call', { name: 'ask' }, 'call'));
+  await expect.poll(() => answers().map(({ method }) => method)).toContain('elicitation/create');
+  child.stdin.end();
+  await exited;
+  expect(answers().find(({ id }) => id === 'call').result.content[0].text).toContain('The client has left');
 });

@@ -7,10 +7,11 @@ import {
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { traceCall } from '../../src/gateway/telemetry/trace.ts';
 import { OWNER } from '../../src/model/call.ts';
+import { readTraceContext } from '../../src/protocol/trace-context.ts';
 import { recordOf, SPAN_ID, TRACE_ID, TRACEPARENT } from './support.ts';
 
-function traced(parts, record = recordOf()) {
-  const call = { caller: OWNER, ...parts };
+function traced({ meta, headers }, record = recordOf()) {
+  const call = { caller: OWNER, parentTrace: readTraceContext(meta) ?? readTraceContext(headers) };
   traceCall('support', 'get_order', call)?.(record);
   return call.trace;
 }

@@ -8,13 +8,14 @@ import type { JsonObject } from '../../model/json.ts';
 import { quote } from '../../model/quote.ts';
 import { prepare, type DocumentKind } from '../changes.ts';
 import {
-  readOnlyIds,
   definitionsOf,
   etagOf,
   find,
   findToChange,
+  type Kind,
   lookUp,
   nameForNew,
+  readOnlyIds,
   usersOf,
 } from '../definitions.ts';
 import { asApi, idIn, sourceApi, summarize, withTarget } from '../documents.ts';
@@ -76,6 +77,18 @@ function bodyOf({ body, query }: Context, config: Config, kind: DocumentKind): J
   return kind === 'proxy' && source !== null ? withTarget(body, sourceApi(config, source)) : body;
 }
 
+function refuseInUse(config: Config, kind: Kind, id: string): void {
+  const named = (users: readonly { id: string }[]) =>
+    users
+      .slice(0, 20)
+      .map((user) => quote(user.id))
+      .join(' and ');
+  const proxies = kind === 'api' && named(usersOf(config, id));
+  if (proxies) refuse(400, `The API ${quote(id)} is in use. First delete the proxy ${proxies}.`);
+  const keys = kind === 'policy' && named(config.keys.filter(({ policies }) => policies.includes(id)));
+  if (keys) refuse(400, `The policy ${quote(id)} is in use. First change or delete the key ${keys}.`);
+}
+
 /** Makes a change, or with `dryRun` shows what it would give. */
 async function write(
   context: Context,
@@ -94,9 +107,7 @@ async function write(
     const { name, data: stored } = findToChange(config, kind, context);
     if (action === 'modified')
       return prepare(config, { kind, id, name, stored }, bodyOf(context, config, kind)).file;
-    const users = kind === 'api' ? usersOf(config, id).map((proxy) => quote(proxy.id)) : [];
-    if (users.length > 0)
-      refuse(400, `The API ${quote(id)} is in use. First delete the proxy ${users.join(' and ')}.`);
+    refuseInUse(config, kind, id);
     return { name, text: undefined };
   }
 

@@ -1,5 +1,6 @@
 import { UsageError } from '../../config/request.ts';
 import { routeFor } from '../../gateway/call-tool.ts';
+import { innerCall } from '../../gateway/search-tools.ts';
 import type { ServedProxy } from '../../gateway/served-proxy.ts';
 import { disarmLines } from '../../io/disarm.ts';
 import { isTooDeep, parseJson, stringifyJson } from '../../io/json.ts';
@@ -8,7 +9,7 @@ import { asObject, asText, isObject, type JsonObject } from '../../model/json.ts
 import { didYouMean } from '../../model/nearest.ts';
 import { quote } from '../../model/quote.ts';
 import { INVALID_PARAMS, RpcError } from '../../model/rpc-error.ts';
-import type { Content, ToolResult } from '../../model/tool.ts';
+import { blocksOf, type Content, type ToolResult } from '../../model/tool.ts';
 import { type Flags, withGateway } from '../open.ts';
 import { count, print } from '../style.ts';
 
@@ -39,8 +40,10 @@ function unknown(name: string, { snapshot, door }: ServedProxy): RpcError {
 
 function dryRun(name: string, args: JsonObject, proxy: ServedProxy): ToolResult {
   const route = routeFor(proxy.snapshot!, name, proxy.door.owner);
-  if (!route) throw unknown(name, proxy);
-  const result = route.entry.bound.dryRun?.(args);
+  if (!route && !proxy.findTool(name, proxy.door.owner)) throw unknown(name, proxy);
+  const inner = !route && name === 'call_tool' && innerCall(args);
+  if (inner) return dryRun(inner.name, inner.args, proxy);
+  const result = route?.entry.bound.dryRun?.(args);
   if (!result) throw new UsageError(`--dry-run shows an HTTP request, and ${name} is not a REST tool.`);
   return result;
 }
@@ -59,9 +62,8 @@ export function run(
             ? unknown(name, proxy)
             : error;
         });
-    const blocks = result.content?.length
-      ? result.content.map(textOf)
-      : [stringifyJson(result.structuredContent ?? result)];
+    const blocks = blocksOf(result).map(textOf);
+    if (blocks.length === 0) blocks.push(stringifyJson(result.structuredContent ?? result));
     const text = flags.json ? stringifyJson(result, 2) : blocks.join('\n');
     // A pipe gets the reply untouched. A terminal must not be steered by it.
     print(process.stdout, [process.stdout.isTTY ? disarmLines(text) : text]);

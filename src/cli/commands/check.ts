@@ -14,8 +14,10 @@ const isFixable = (diagnostic: Diagnostic): boolean =>
 
 function printRepairs(diagnostics: readonly Diagnostic[]): void {
   const { bold, dim } = styleFor(process.stdout);
-  const rows = distinct(repairsIn(diagnostics)).map(({ subject = '', message }) =>
-    [`  ${subject}`, message].map(disarm),
+  const repairs = distinct(repairsIn(diagnostics));
+  const hasOneFile = repairs.every(({ at }) => at?.file === repairs[0]!.at?.file);
+  const rows = repairs.map(({ subject = '', message, at }) =>
+    [`  ${hasOneFile || !at ? '' : `${shortPath(at.file)}  `}${subject}`, message].map(disarm),
   );
   if (rows.length > 0)
     print(process.stdout, [bold('Names adjusted to be legal and unique:'), ...columns(rows, [dim]), '']);

@@ -16,6 +16,7 @@ import { resolveServer, serverOf } from '../../openapi/servers.ts';
 import { createCredentials } from '../../sources/credentials/credentials.ts';
 import { loadDocument } from '../../sources/rest/document.ts';
 import { type Flags, requestOf } from '../open.ts';
+import { shortPath } from '../print-diagnostics.ts';
 import { count, print, styleFor } from '../style.ts';
 
 const NAME = PROJECT_NAMES[0]!;
@@ -48,14 +49,16 @@ export async function run(given: string[], flags: Flags): Promise<number> {
   }
   const request = requestOf(given.length > 0 ? given : ['.'], flags);
   const config = await createLoader(request)();
-  const scope = { files: createFileCache()(new Map()), overlay: new Map(), served: new Map<string, never>() };
+  const scope = { files: createFileCache()(new Map()) };
   const { inputs, diagnostics } = gatherInputs(resolveInputs(request.inputs), scope);
   const isEmptyFolder = given.length === 0 && inputs.length + diagnostics.length === 0;
   if (!isEmptyFolder && config.diagnostics.some(isError)) throw new LoadError(config.diagnostics);
-  if (given.length > 0 && inputs.some(({ kind }) => !['url', 'document', 'clients'].includes(kind)))
-    throw new UsageError(
-      '`pegboard init` takes API documents and client configurations. Serve these inputs as they are.',
-    );
+  for (const input of given.length > 0 ? inputs : []) {
+    if (input.kind !== 'url' && input.kind !== 'document' && input.kind !== 'clients')
+      throw new UsageError(
+        `\`pegboard init\` takes API documents and client configurations, and ${shortPath(input.file.path)} is neither. Leave it out.`,
+      );
+  }
 
   const sources = (await Promise.all(inputs.map((input) => sourcesOf(input, config)))).flat();
   const { text, variables } = starterFile(sources, request, process.cwd());

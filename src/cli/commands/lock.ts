@@ -21,7 +21,7 @@ export function run(inputs: string[], flags: Flags & { prune?: boolean }): Promi
     const differences = differencesIn(report).filter(
       ({ proxy }) => snapshots.get(proxy)!.lock.tools.size > 0,
     );
-    await gateway.renewLock(
+    const released = await gateway.renewLock(
       flags.prune ? 'prune' : 'renew',
       (id) => flags.prune === true && flags.proxy === undefined && !snapshots.has(id),
     );
@@ -29,6 +29,7 @@ export function run(inputs: string[], flags: Flags & { prune?: boolean }): Promi
     const names = ready.reduce((sum, { tools, prompts }) => sum + tools.size + prompts.size, 0);
     const place = config.redis === undefined ? disarm(shortPath(config.lockPath ?? '')) : 'Redis';
     print(process.stdout, [
+      ...released.map((name) => `  released  ${disarm(name)}`),
       `${styleFor(process.stdout).green('✓')} ${count(names, 'name')} recorded in ${place}.`,
     ]);
     return 0;

@@ -3,7 +3,8 @@ import type { RunningGateway } from '../../gateway/gateway.ts';
 import { logCalls } from '../../gateway/telemetry/call-log.ts';
 import { disarm } from '../../io/disarm.ts';
 import { createStderrLog } from '../../io/stderr-log.ts';
-import { messageOf } from '../../model/diagnostic.ts';
+import { LoadError, messageOf } from '../../model/diagnostic.ts';
+import type { Report } from '../../model/gateway.ts';
 import type { ListenOptions } from '../../model/listen.ts';
 import { type Flags, onlyProxy, refuseErrors, requestOf } from '../open.ts';
 import { printRemarks } from '../print-diagnostics.ts';
@@ -25,6 +26,13 @@ function announce(gateway: RunningGateway, origin: string): void {
     '',
     `Pegboard is listening on ${origin}`,
   ]);
+}
+
+/** APIs that no proxy uses pass `check`, but give a server nothing to do. */
+function refuseIdle({ config: { proxies, adminSecret, redis }, diagnostics }: Report): void {
+  if (proxies.length > 0 || adminSecret !== undefined || redis !== undefined) return;
+  const message = 'there is nothing to serve here: no input defines a proxy';
+  throw new LoadError([...diagnostics, { severity: 'error', code: 'unknown-input', message }]);
 }
 
 /** Resolves at the first SIGINT or SIGTERM. A second one ends the process without waiting. */
@@ -67,6 +75,7 @@ export async function serve(
   );
   try {
     refuseErrors(gateway.report);
+    refuseIdle(gateway.report);
     logCalls(gateway, log);
     session = stdio?.serveStdio(onlyProxy(gateway), process.stdin, process.stdout, log);
     const origin = session ? '' : await assembly.listen(flags);

@@ -26,12 +26,13 @@ export type OpenSource = (files: Files) => Outcome<SourceConfig>;
 
 type Settings = z.output<typeof restSource | typeof stdioSource | typeof remoteSource>;
 
-const selectionOf = ({ strict, primitives, include, exclude }: Settings, at: Place): Selection => ({
+const selectionOf = ({ strict, primitives, include, exclude, readOnly }: Settings, at: Place): Selection => ({
   naming: strict ? 'strict' : 'repairing',
   primitives: primitives ?? [],
   primitivesAt: within(at, 'primitives'),
   include: include ? [include] : [],
   ...(exclude && { exclude }),
+  ...(readOnly && { readOnly }),
 });
 
 function stdioOf(

@@ -81,7 +81,7 @@ export const key = closed({
 const patterns = z.array(pattern).nullish();
 
 export const nameRule = closed({ allowed: patterns, blocked: patterns })
-  .transform(({ allowed, blocked }): NameRule => ({ allowed: allowed ?? [], blocked: blocked ?? [] }))
+  .transform(({ allowed, blocked }): NameRule => ({ allowed: allowed ?? undefined, blocked: blocked ?? [] }))
   .describe('Regular expressions that match a whole name. Blocked wins.');
 
 const rate = closed({ rate: whole(1), per: period.describe('Seconds.') });

@@ -78,6 +78,7 @@ const auth = closed({
 const common = {
   include: filter.optional().describe('Only tools that match every key here.'),
   exclude: filter.optional().describe('No tool that matches any key here.'),
+  readOnly: flag.optional().describe('Only tools whose hints say that they change nothing.'),
   primitives,
   strict: flag.optional().describe('Refuse bad names instead of repairing them.'),
   disabled: flag.optional(),

@@ -71,18 +71,22 @@ const unlessEmpty = <T extends object>(object: T): T | undefined =>
 const headersOf = ({ headers = [] }: ConfigRequest): JsonObject =>
   Object.fromEntries(headers.map(parseHeader));
 
+/** The keys that do what the flags did. */
+const selectionOf = ({ tags = [], readOnly, strict }: ConfigRequest, include?: JsonObject): JsonObject => ({
+  ...(tags.length > 0 && { include: { ...include, tags } }),
+  ...(readOnly && { readOnly }),
+  ...(strict && { strict }),
+});
+
 function apiLines(
   { location, hasServer, credentials }: StarterApi,
   request: ConfigRequest,
   folder: string,
   blanks: Blanks,
 ): string[] {
-  const { baseUrl, tags = [], readOnly, strict } = request;
+  const { baseUrl } = request;
   const headers = headersOf(request);
-  const include = unlessEmpty({
-    ...(tags.length > 0 && { tags }),
-    ...(readOnly && { methods: ['GET', 'HEAD', 'OPTIONS'] }),
-  });
+  const selection = selectionOf(request);
   const server = hasServer
     ? "in place of the document's server"
     : 'needed for calls: the document names no server';
@@ -92,11 +96,10 @@ function apiLines(
       baseUrl: baseUrl && blanks.inUrl(baseUrl),
       auth: Object.keys(headers).some(isSecretName) ? undefined : authOf(credentials, blanks),
       headers: unlessEmpty(blanks.inValues(headers)),
-      include,
-      strict: strict || undefined,
+      ...selection,
     }),
     ...(baseUrl ? [] : [`# baseUrl: https://api.example.com  # ${server}`]),
-    ...(include
+    ...(selection.include
       ? []
       : ['# include: { methods: [GET] }       # also tags, paths and names; `exclude` is alike']),
     '# primitives:                       # rename, describe or hide single tools',
@@ -118,7 +121,7 @@ function serverLines(
       ? pathFrom(folder, resolve(workspace, path))
       : path;
   const entry = mapTexts(ownKeys(asObject(written)), { file: '' }, portable) as JsonObject;
-  const { url, command, args, env, cwd, envFile, headers, strict } = entry;
+  const { url, command, args, env, cwd, envFile, headers } = entry;
   return lines({
     ...entry,
     url: typeof url === 'string' ? blanks.inUrl(url) : undefined,
@@ -127,7 +130,7 @@ function serverLines(
     headers: unlessEmpty(blanks.inValues({ ...asObject(headers), ...headersOf(request) })),
     cwd: command && moved(cwd ?? (isMoved ? '.' : undefined)),
     envFile: moved(envFile),
-    strict: request.strict || strict,
+    ...selectionOf(request, asObject(entry.include)),
   });
 }
 

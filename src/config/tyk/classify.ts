@@ -28,6 +28,7 @@ function isProxy(data: JsonObject, file: string): boolean {
   if (apiIdOf(data) !== undefined || file.endsWith('-mcp.json')) return true;
   const maps = Object.entries(asObject(asObject(data[GATEWAY]).middleware));
   if (maps.some(([key, map]) => /^mcp[A-Z]/.test(key) && isObject(map))) return true;
+  if ('$ref' in asObject(data.paths)) return false;
   const operations = operationsOf(data);
   // An API that was saved before it had operations must not turn into an open proxy of its upstream.
   if (operations.length === 0) return !file.endsWith('-oas.json');

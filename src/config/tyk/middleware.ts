@@ -125,7 +125,8 @@ export function readMiddleware(
       if ((rate || isGuarded) && name.slice(0, -1).includes('*'))
         faults.push(unsupported(place, ': a limit or a scope may have a * only at the end of its name'));
     }
-    if (rule.allowed.length + rule.blocked.length > 0) rules[kind] = rule;
+    if (rule.allowed.length > 0) rules[kind] = rule;
+    else if (rule.blocked.length > 0) rules[kind] = { blocked: rule.blocked };
   }
   return { rules, limits, guards, faults };
 }

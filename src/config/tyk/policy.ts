@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { memoize } from '../../io/lazy.ts';
-import type { Grant, Key, Limit, Policy, Rate } from '../../model/access.ts';
+import type { Grant, Key, Limit, NameRule, Policy, Rate } from '../../model/access.ts';
 import { asObject } from '../../model/json.ts';
 import type { InputFile } from '../files.ts';
 import { STORED_KEY } from '../kind.ts';
@@ -41,7 +41,10 @@ const limit = section(allowance, [
   'quota_renews',
   'set_by_policy',
 ]).refine(renews, RENEWS);
-const rule = nameRule.nullish();
+// To Tyk, an empty list is no list.
+const rule = nameRule
+  .transform(({ allowed, blocked }): NameRule => (allowed?.length ? { allowed, blocked } : { blocked }))
+  .nullish();
 
 const right = section(
   {

@@ -1,9 +1,9 @@
 import type * as Api from '@opentelemetry/api';
 import { lazy } from '../../io/lazy.ts';
 import { VERSION } from '../../io/version.ts';
-import type { Call } from '../../model/call.ts';
+import type { Call, TraceContext } from '../../model/call.ts';
 import type { CallRecord } from '../../model/proxy.ts';
-import { readTraceContext, type TraceContext } from './trace-context.ts';
+import { readTraceContext } from '../../protocol/trace-context.ts';
 
 const api = lazy<typeof Api>('@opentelemetry/api');
 
@@ -61,8 +61,7 @@ export function traceCall(
   tool: string,
   call: Call,
 ): ((record: CallRecord) => void) | undefined {
-  const incoming = readTraceContext(call.meta) ?? readTraceContext(call.headers);
-  if (incoming) call.trace = incoming;
+  const incoming = (call.trace = call.parentTrace);
   if (!host[REGISTRY]?.trace) return undefined;
   const attributes = {
     'mcp.method.name': METHOD,

@@ -16,6 +16,7 @@ import {
   isRequest,
   type Message,
   type Notification,
+  readError,
   type Response,
   writeNotification,
   writeRequest,
@@ -230,7 +231,7 @@ export class Connection implements Peer {
     if (!pending) return;
     const { method, call } = pending.outgoing;
     if (call) call.replyBytes = Buffer.byteLength(text);
-    if (error) pending.reject(pending.codec.readError(method, error));
+    if (error) pending.reject(readError(method, error));
     else pending.resolve(pending.codec.readResult(result));
   }
 

@@ -10,8 +10,8 @@ import {
   trailingId,
 } from '../../protocol/message.ts';
 
-/** Tools and prompts are called by the names in them, so a password such as "postgres" is masked in their prose alone. */
-const DEFINITIONS = /^\.result\.(?:tools|prompts)$/;
+/** Definitions are used by the names and URIs in them, so a password such as "postgres" is masked in their prose alone. */
+const DEFINITIONS = /^\.result\.(?:tools|prompts|resources|resourceTemplates)$/;
 const PROSE = new Set(['description', 'title', 'default', 'examples', '_meta']);
 
 function maskValue(value: Json, mask: (text: string) => string, path = '', isSpared = false): Json {

@@ -49,7 +49,8 @@ export function relayLog(requests: Requests, params: JsonObject, version?: strin
   // A modern server logs only for the calls that ask it to.
   const couldCause = (call: Call): boolean => version !== MODERN_VERSION || call.logLevel !== undefined;
   const pending = origin ?? requests.ofOneClient(couldCause).at(-1);
-  if (!pending?.isOver) pending?.outgoing.call?.notify?.('notifications/message', params);
+  const call = pending?.isOver ? undefined : pending?.outgoing.call;
+  if (call && (origin || !requests.followsAnother(call))) call.notify?.('notifications/message', params);
 }
 
 function ask({ method, params = {} }: Request, call: Call | undefined): Promise<JsonObject> | JsonObject {

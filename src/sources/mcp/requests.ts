@@ -6,7 +6,7 @@ import { stop, type Task } from './task.ts';
 
 /** Neither progress nor questions keep a call open for longer, unless its own timeout is. */
 const LONGEST_CALL_MS = 3_600_000;
-/** For this long a server may still speak for a call that was given up. */
+/** For this long a server may still speak for a call that is over. */
 const AFTERMATH_MS = 5000;
 
 export interface Outgoing {
@@ -89,6 +89,8 @@ export class Requests {
   readonly #byId = new Table();
   readonly #onTimeout: (pending: Pending, failure: Failure) => void;
   #lastId = 0;
+  /** The caller whose call ended last, and when the last call of that caller and of any other did. */
+  #ended = { caller: '', at: -Infinity, othersAt: -Infinity };
   #timer: NodeJS.Timeout | undefined;
   #wakeAt = Infinity;
 
@@ -114,8 +116,19 @@ export class Requests {
     this.#byId.delete(id);
     if (!pending) return undefined;
     pending.isOver = true;
-    if (pending.outgoing.call) pending.outgoing.call.onCancel = undefined;
+    const { call } = pending.outgoing;
+    if (!call) return pending;
+    call.onCancel = undefined;
+    const ended = this.#ended;
+    if (ended.caller !== call.caller.id) [ended.caller, ended.othersAt] = [call.caller.id, ended.at];
+    ended.at = performance.now();
     return pending;
+  }
+
+  /** Whether the server may still be speaking of a call that another caller has just had answered. */
+  followsAnother({ caller }: Call): boolean {
+    const ended = this.#ended;
+    return performance.now() - (ended.caller === caller.id ? ended.othersAt : ended.at) < AFTERMATH_MS;
   }
 
   fail(id: unknown, failure: Failure): void {

@@ -1,8 +1,14 @@
 import type { Log } from '../../io/log.ts';
 import type { Call } from '../../model/call.ts';
 import type { SourceConfig } from '../../model/config.ts';
-import type { JsonObject } from '../../model/json.ts';
-import { HEADER_MISMATCH, INTERNAL_ERROR, METHOD_NOT_FOUND, RpcError } from '../../model/rpc-error.ts';
+import { asText, type JsonObject } from '../../model/json.ts';
+import {
+  HEADER_MISMATCH,
+  INTERNAL_ERROR,
+  METHOD_NOT_FOUND,
+  MISSING_CAPABILITY,
+  RpcError,
+} from '../../model/rpc-error.ts';
 import type { Health, Offer, Source } from '../../model/source.ts';
 import { errorResult, type Tool, type ToolResult } from '../../model/tool.ts';
 import type { RemoteUpstream, StdioUpstream } from '../../model/upstream.ts';
@@ -17,6 +23,8 @@ import type { Outgoing } from './requests.ts';
 import { createBackoff, pause } from './retry.ts';
 import { Sessions } from './sessions.ts';
 import { listenForLists, Subscriptions } from './subscriptions.ts';
+
+const UPDATED = 'notifications/resources/updated';
 
 /** Keeps one server connected and listed, and sends it calls. */
 class McpSource implements Source {
@@ -40,7 +48,7 @@ class McpSource implements Source {
 
   readonly #events: Settings['events'] = {
     onNotice: (method, params) => {
-      if (method === 'notifications/resources/updated') this.#subscriptions.deliver(params);
+      if (method === UPDATED) this.#subscriptions.deliver(params);
       else this.#listing.refresh(listsChangedBy(method));
     },
     onDoubt: () => this.#check(),
@@ -100,7 +108,12 @@ class McpSource implements Source {
 
   #callTool({ name, inputSchema }: Tool, args: JsonObject, call: Call): Promise<ToolResult> {
     const outgoing = { method: 'tools/call', params: { name, arguments: args }, call, inputSchema };
-    return this.#send(outgoing, call).catch((error: unknown) => errorResult(this.#explain(error)));
+    return this.#send(outgoing, call).catch((error: unknown) => {
+      // Only the modern era has this error.
+      const isForeign =
+        error instanceof RpcError && error.code === MISSING_CAPABILITY && call.era !== 'modern';
+      return errorResult(isForeign ? error.message : this.#explain(error));
+    });
   }
 
   #send(outgoing: Outgoing, call: Call): Promise<JsonObject> {
@@ -156,8 +169,11 @@ class McpSource implements Source {
     await this.#listing.attach(main);
     if (main.failure) throw main.failure;
     this.#subscriptions.attach(main);
-    // Subscriptions are made on the main connection alone, and a session's trouble shows in its next call.
-    const onNotice = (method: string): void => this.#listing.refresh(listsChangedBy(method));
+    const onNotice = (method: string, params: JsonObject): void => {
+      if (method === UPDATED) this.#subscriptions.deliverSoon(asText(params.uri) ?? '');
+      else this.#events.onNotice(method, params);
+    };
+    // A session's trouble shows in its next call.
     const events = { onNotice, onDoubt() {}, onGap() {}, onRenewed() {} };
     this.#sessions =
       upstream.kind === 'remote' && main.link.hasSession && !main.isModern

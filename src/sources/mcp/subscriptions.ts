@@ -7,6 +7,7 @@ import { keepOpen } from './retry.ts';
 import { createTask, stop, type Task } from './task.ts';
 
 const MAX_URIS = 1000;
+const GATHER_MS = 100;
 
 type Listener = (params: JsonObject) => void;
 
@@ -50,6 +51,7 @@ interface Subscription {
   /** Stopping it ends the subscription at the server. */
   task: Task;
   ready: Promise<unknown>;
+  gathering?: NodeJS.Timeout;
 }
 
 /** The resources that clients follow. Each has one subscription at the server, whatever the number of clients. */
@@ -88,6 +90,16 @@ export class Subscriptions {
   deliver(params: JsonObject): void {
     const update = { ...params, _meta: foreignMeta(asObject(params._meta)) };
     for (const listener of this.#byUri.get(asText(params.uri) ?? '')?.listeners ?? []) listener(update);
+  }
+
+  /** For an update that came in a client's own session. A server may tell every session, and subscribers hear it once. */
+  deliverSoon(uri: string): void {
+    const subscription = this.#byUri.get(uri);
+    if (!subscription) return;
+    subscription.gathering ??= setTimeout(() => {
+      subscription.gathering = undefined;
+      this.deliver({ uri });
+    }, GATHER_MS).unref();
   }
 
   #add(uri: string): Subscription {

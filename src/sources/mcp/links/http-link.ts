@@ -2,7 +2,7 @@ import { headerOf } from '../../../io/http.ts';
 import type { Call, IncomingHeaders } from '../../../model/call.ts';
 import { MODERN_VERSION } from '../../../protocol/codec.ts';
 import { mirrorHeaders, SESSION_HEADER, VERSION_HEADER } from '../../../protocol/headers.ts';
-import { asMessage, parseMessage } from '../../../protocol/message.ts';
+import { asMessage, type ErrorObject, parseMessage } from '../../../protocol/message.ts';
 import { isModernError } from '../../../protocol/modern.ts';
 import { Failure, toFailure } from '../failure.ts';
 import type { Pending } from '../requests.ts';
@@ -23,30 +23,31 @@ const WORTH_A_RETRY = new Set([...NEVER_AN_ANSWER, 409]);
 /** Some HTTP+SSE servers open their stream for a POST too, where they should refuse it. */
 const speaksSse = (): Failure => new Failure('refused', 'it speaks HTTP+SSE', { status: 405 });
 
-/** Whether an HTTP error holds the server's own JSON-RPC error for this request. */
-function isAnswerTo({ id }: Pending, { status, text = '' }: Reply): boolean {
-  if (NEVER_AN_ANSWER.has(status)) return false;
+/** The server's own JSON-RPC error for this request, if an HTTP error holds one. */
+function answerTo({ id }: Pending, { status, text = '' }: Reply): ErrorObject | undefined {
+  if (NEVER_AN_ANSWER.has(status)) return undefined;
   try {
     const message = asMessage(parseMessage(text));
-    return (
-      message.method === undefined &&
-      message.error !== undefined &&
-      (message.id === id || isModernError(message.error.code))
-    );
+    const error = message.method === undefined ? message.error : undefined;
+    return error && (message.id === id || isModernError(error.code)) ? error : undefined;
   } catch {
-    return false;
+    return undefined;
   }
 }
+
+const NO_SESSION =
+  '(?:no valid|invalid(?: or expired)?|unknown) session(?: id)?(?: provided)?|session (?:id )?(?:not found|expired)|(?:server )?not initialized';
+const MENTIONS_NO_SESSION = new RegExp(NO_SESSION, 'i');
+const SAYS_NO_SESSION = new RegExp(`^(?:(?:bad request|not found): )?(?:${NO_SESSION})\\.?$`, 'i');
 
 /** The specification asks for 404. Servers modelled on the SDK's examples answer 400. */
 function isSessionUnknown(pending: Pending, reply: Reply): boolean {
   const { status, text = '' } = reply;
-  // An error of the request's own, under a status that only looks the same, may come from a call that ran.
-  if (status === 404) return !isAnswerTo(pending, reply) || /session/i.test(text);
-  return (
-    status === 400 &&
-    /(?:no valid|invalid|unknown) session|session (?:id )?not found|not initialized/i.test(text)
-  );
+  if (status !== 404 && status !== 400) return false;
+  const answer = answerTo(pending, reply);
+  // An error under the request's own id may come from a call that ran, so it has to say just this.
+  if (answer) return SAYS_NO_SESSION.test(answer.message);
+  return status === 404 || MENTIONS_NO_SESSION.test(text);
 }
 
 /** Streamable HTTP, in both eras. `owner` gives the credentials of what is sent on behalf of no call. */
@@ -183,7 +184,7 @@ export class HttpLink implements Link {
       if (toFailure(error).kind !== 'lost' || cursor.lastEventId === undefined) throw error;
     }
     if (reply?.text !== undefined) {
-      if (isSuccess(reply.status) || isAnswerTo(pending, reply)) this.#peer.receive(reply.text, pending);
+      if (isSuccess(reply.status) || answerTo(pending, reply)) this.#peer.receive(reply.text, pending);
       if (!pending.isOver) throw this.#remote.failureOf(reply);
     }
     if (!pending.isOver) await this.#resume(pending, cursor, reply !== undefined);

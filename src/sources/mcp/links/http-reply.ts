@@ -51,7 +51,13 @@ function createEventReader(reading: Reading, onTooLarge: () => void): (chunk: Bu
       else if (data) reading.onEvent?.(data, event || 'message');
     },
   });
-  return (chunk) => parser.feed(decoder.write(chunk));
+  let hasBegun = false;
+  return (chunk) => {
+    const text = decoder.write(chunk);
+    // The format allows a byte-order mark, and a TextDecoder that drops it is several times slower.
+    parser.feed(hasBegun ? text : text.replace(/^\ufeff/, ''));
+    hasBegun ||= text !== '';
+  };
 }
 
 /** Sends a request and reads its reply to the end, as events or as one text. Rejects with a Failure. */

@@ -95,7 +95,7 @@ export class Remote {
       const login = `run \`pegboard login ${name}\``;
       const hasMetadata = /\bresource_metadata=/i.test(headerOf(headers, 'www-authenticate') ?? '');
       const detail = hasMetadata
-        ? `${login} to sign in`
+        ? `${login} to sign in, with the same inputs after it`
         : `check its auth and headers, or ${login} if it uses OAuth`;
       return new Failure('refused', "it did not accept the gateway's credentials (HTTP 401)", {
         status,

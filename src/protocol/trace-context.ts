@@ -1,6 +1,6 @@
-// W3C Trace Context: https://www.w3.org/TR/trace-context/
+import type { TraceContext } from '../model/call.ts';
 
-export type TraceContext = { traceparent: string; tracestate?: string };
+// W3C Trace Context: https://www.w3.org/TR/trace-context/
 
 /** No id may be all zeros, there is no version ff, and only versions after 00 may have more fields. */
 const TRACEPARENT = /^(?!ff|00.{54})[\da-f]{2}-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}(?:$|-)/;
