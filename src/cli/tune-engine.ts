@@ -1,5 +1,6 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import type { PerformanceEntry } from 'node:perf_hooks';
+import { LARGE_INPUT } from '../io/read-text.ts';
 
 type Collection = PerformanceEntry & { detail: { kind: number } };
 
@@ -12,8 +13,16 @@ const REQUESTS = 'http.server.request.start';
 /** So many full collections in so short a time cost more than a small heap is worth. Long replies bring that about. */
 const THRASHING = { collections: 16, withinMs: 4000 };
 
+/** How much bytecode a function runs before V8 optimises it. Later releases have a cheaper compiler for that, and no such flag. */
+const DEFAULT_BUDGET = process.version.startsWith('v20.') ? 67_584 : undefined;
+
+const setFlagsFromString = (flag: string): void => process.getBuiltinModule('v8').setFlagsFromString(flag);
+
+/** A load runs hundreds of functions for a moment each. Optimising them takes a fifth of its CPU, and ends too late. */
+const bePatient = (): void => setFlagsFromString('--interrupt-budget=1000000');
+
 async function tune(): Promise<void> {
-  const { setFlagsFromString } = await import('node:v8');
+  if (DEFAULT_BUDGET) setFlagsFromString(`--interrupt-budget=${DEFAULT_BUDGET}`);
   const { constants, PerformanceObserver } = await import('node:perf_hooks');
   // V8 guesses which objects will last, and makes them in the old generation. Under load it guesses wrong, and each
   // such object then keeps all of its call alive: twenty times the work for the collector.
@@ -38,8 +47,10 @@ export function tuneEngine(): void {
   function begin(): void {
     clearTimeout(timer);
     unsubscribe(REQUESTS, begin);
+    unsubscribe(LARGE_INPUT, bePatient);
     void tune();
   }
   const timer = setTimeout(begin, DELAY_MS).unref();
   subscribe(REQUESTS, begin);
+  if (DEFAULT_BUDGET) subscribe(LARGE_INPUT, bePatient);
 }
