@@ -3,6 +3,7 @@ import { MAX_DEPTH } from '../model/limits.ts';
 import { once } from './lazy.ts';
 
 const MAX_DIGITS = 400;
+const LARGE = 8192;
 const SIXTEEN_DIGITS = /\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d+/g;
 
 /** A long integer passes through JSON.parse and JSON.stringify as a string that starts with this, which no input can know. */
@@ -114,18 +115,24 @@ function holds(value: Json | undefined, seeksBigint: boolean, room: number): boo
 /** Whether a value nests deeper than the limit, past which walking it could exhaust the stack. */
 export const isTooDeep = (value: Json | undefined, room = MAX_DEPTH): boolean => holds(value, false, room);
 
+/** Large values that are known to have no bigint, which spares a second walk. */
+const plain = new WeakSet<object>();
+
 /** The value of a text from elsewhere, or nothing if that is not JSON or nests too deep. */
 export function tryParseJson(text: string): Json | undefined {
   try {
     const value = parseJson(text);
-    return isTooDeep(value) ? undefined : value;
+    if (holds(value, true, MAX_DEPTH)) return isTooDeep(value) ? undefined : value;
+    if (text.length > LARGE && isObject(value)) plain.add(value);
+    return value;
   } catch {
     return undefined;
   }
 }
 
 /** For a value that is not too deep. */
-export const hasBigint = (value: Json | undefined): boolean => holds(value, true, -1);
+export const hasBigint = (value: Json | undefined): boolean =>
+  !plain.has(value as object) && holds(value, true, -1);
 
 /** JSON with sorted keys, so that the same data always gives the same text. */
 export function canonicalJson(value: Json | undefined): string {
