@@ -85,6 +85,9 @@ export async function openHttpClient({ port, era, key, answersOnStream }) {
     const { head } = await post(JSON.stringify(requestOf('initialize', INITIALIZE)));
     headers += /^mcp-session-id:.*/im.exec(head)?.[0].concat('\r\n') ?? '';
     await (answersOnStream ? listen() : post(INITIALIZED));
+  } else {
+    // Until a server has answered on a connection, it may not have accepted it.
+    await request('server/discover', {});
   }
 
   return {

@@ -119,8 +119,8 @@ async function list(options) {
 }
 
 async function p99(options) {
-  const { ours, sdk, ivotoby } = await restField(1000, options);
-  const runs = await race([...ours, sdk, ivotoby], SMALL_CALL, options, { connections: 512 });
+  const { ours, sdk, ivotoby, floor } = await restField(1000, options);
+  const runs = await race([...ours, sdk, ivotoby, floor], SMALL_CALL, options, { connections: 512 });
   return [figureOf(runs, 'p99Ms', { title: 'p99 at 512 connections', unit: 'ms', target: { ratio: 3 } })];
 }
 

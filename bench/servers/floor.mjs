@@ -14,7 +14,7 @@ function collect(stream, done) {
 function relay({ id, params }, response) {
   const chunks = [];
   pool.dispatch(
-    { method: 'GET', path: `/orders/${params.arguments.id}` },
+    { method: 'GET', path: `/orders/${params.arguments?.id ?? 0}` },
     {
       onRequestStart() {},
       onResponseData: (_, chunk) => chunks.push(chunk),
