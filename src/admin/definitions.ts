@@ -77,6 +77,12 @@ export function findToChange(
 ): Definition & { name: string } {
   const { name, data } = find(config, kind, id);
   if (name === undefined) return refuseReadOnly(kind, id);
+  const twin = definitionsOf(config, kind).find((other) => other.id === id && other.data !== data);
+  if (twin)
+    refuse(
+      409,
+      `${quote(name)} and ${quote(twin.name ?? 'another file')} both define ${quote(id)}. Remove one of them first.`,
+    );
   // A reverse proxy that compresses an answer marks its ETag as weak.
   const tags = request.headers['if-match']?.split(',').map((tag) => tag.trim().replace(/^W\//, ''));
   if (tags && !tags.includes('*') && !tags.includes(etagOf(data)))

@@ -37,6 +37,14 @@ export const misplaced = (at: Place): Diagnostic =>
     `Put it there, beside ${GATEWAY}, or put its list under a source's \`primitives\` in pegboard.yaml.`,
   );
 
+/** The keys that a slip of indentation leaves at the root of a definition, each with its place. */
+const OUTDENTED = [
+  ['primitives', MCP_SERVER],
+  ['server', GATEWAY],
+  ['middleware', GATEWAY],
+  ['upstream', GATEWAY],
+] as const;
+
 /** Tyk extensions that would have no effect where they are. Passing over one could expose what it hides. */
 export function strayExtensions(
   data: JsonObject,
@@ -57,15 +65,12 @@ export function strayExtensions(
     if (isObject(value) && MCP_SERVER in value) found.push(misplaced({ file, path: [...path, MCP_SERVER] }));
   };
   for (const [key, value] of Object.entries(data)) if (key !== GATEWAY) look(value, key);
-  if (GATEWAY in data && 'primitives' in data)
-    found.push(
-      error(
-        'unknown-key',
-        'unknown key "primitives"',
-        { file, path: ['primitives'] },
-        `Put it under ${MCP_SERVER}.`,
-      ),
-    );
+  for (const [key, home] of GATEWAY in data ? OUTDENTED : []) {
+    if (key in data)
+      found.push(
+        error('unknown-key', `unknown key ${quote(key)}`, { file, path: [key] }, `Put it under ${home}.`),
+      );
+  }
   for (const [path, item] of Object.entries(asObject(data.paths))) {
     look(item, 'paths', path);
     for (const [method, operation] of Object.entries(asObject(item))) look(operation, 'paths', path, method);

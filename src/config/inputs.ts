@@ -28,6 +28,7 @@ export function resolveInputs(inputs: readonly string[]): string[] {
 
 /** Whether a file of this name is read when its folder is served. */
 export const mayBeInput = (name: string): boolean => /^(?:[^.].*\.(?:jsonc?|ya?ml)|\.mcp\.json)$/i.test(name);
+const NAMED_AS_DEFINITION = /-(?:oas|mcp|policy|key)\.\w+$/;
 const MENTIONS_INPUT = /openapi|swagger|x-tyk|x-pegboard|access_rights|mcpServers/;
 
 interface Scope {
@@ -80,7 +81,8 @@ export function gatherInputs(
     const was = served.has(path);
     if (input && (input.kind !== 'project' || isProjectName(path))) return [input];
     const isOtherYaml = /\.ya?ml$/i.test(path) && !MENTIONS_INPUT.test(file.text ?? '') && !was;
-    if (isProjectName(path) || (faults.length > 0 && !isOtherYaml)) return refuse(path);
+    const isEmptyDefinition = value === null && NAMED_AS_DEFINITION.test(path);
+    if (isProjectName(path) || isEmptyDefinition || (faults.length > 0 && !isOtherYaml)) return refuse(path);
     if (isObject(value)) diagnostics.push(...strayExtensions(value, path));
     if (input) {
       const message = `this configuration is passed over: in a folder, only ${PROJECT_NAMES[0]} counts`;

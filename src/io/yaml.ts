@@ -140,6 +140,9 @@ export function parseYaml(text: string, file: string, dialectOf: DialectOf): Jso
     if (!(error instanceof yaml().YAMLException)) throw error;
     throw loadError('invalid-syntax', `the YAML is broken: ${error.reason}`, {
       at: { file, line: error.mark && error.mark.line + 1 },
+      hint: /(?::|^ *-?)\u00a0/m.test(text)
+        ? 'The file has a no-break space (U+00A0) where YAML needs a plain one.'
+        : undefined,
     });
   }
 }

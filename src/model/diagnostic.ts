@@ -87,7 +87,7 @@ export class LoadError extends Error {
 
   constructor(diagnostics: readonly Diagnostic[]) {
     const errors = diagnostics.filter(isError);
-    super(`${errors[0]?.message}${errors.length > 1 ? ` (and ${errors.length - 1} more errors)` : ''}`);
+    super(`${errors[0]?.message}${errors.length > 1 ? ` (and ${errors.length - 1} more)` : ''}`);
     this.diagnostics = diagnostics;
   }
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { writeFiles } from '../support/cli.ts';
 import { startUpstream } from '../support/upstream.ts';
 import { allow, apiOf, petStore, proxyOf, SECRET, shop, startAdmin } from './support.ts';
 
@@ -256,4 +257,32 @@ test('a policy in use is not deleted, and the answer names its keys', async () =
   });
   await ask('POST', '/tyk/keys', { alias: 'bot', apply_policies: ['team'] });
   expect((await ask('DELETE', '/tyk/policies/team')).body.message).toMatch(/is in use.*"bot"/);
+});
+
+test('a bare document refreshes an API, and keeps its settings from any other origin', async () => {
+  const settings = {
+    middleware: {
+      ...headers('X-Key', 'marker-key'),
+      operations: { deletePet: { block: { enabled: true } } },
+    },
+  };
+  const stored = apiOf('pets', 'http://127.0.0.1:9/private', settings);
+  const { ask, read } = await startAdmin({ ...shop(), 'pets-oas.json': stored });
+  const fresh = { ...petStore('http://127.0.0.1:8'), info: { title: 'New', version: '3' } };
+  expect((await ask('PUT', '/tyk/apis/oas/pets?upstreamURL=http://127.0.0.1:8', fresh)).status).toBe(400);
+  expect((await ask('PUT', '/tyk/apis/oas/pets', fresh)).status).toBe(200);
+  expect(JSON.parse(read('pets-oas.json'))).toMatchObject({
+    info: fresh.info,
+    'x-tyk-api-gateway': stored['x-tyk-api-gateway'],
+  });
+});
+
+test('of two files with one id, neither is deleted', async () => {
+  const { ask, cwd, stored } = await startAdmin(shop());
+  writeFiles(cwd, { 'shop copy.json': proxyOf('shop') });
+  expect(await ask('DELETE', '/tyk/mcps/shop')).toMatchObject({
+    status: 409,
+    text: expect.stringContaining('shop copy.json'),
+  });
+  expect(Object.keys(stored())).toHaveLength(3);
 });

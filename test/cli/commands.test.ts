@@ -300,6 +300,7 @@ test('a dry run goes through call_tool', async () => {
 test('pruning the lock says which names it releases', async () => {
   const { cwd } = bare();
   await pegboard(['lock', 'api.json'], { cwd });
+  expect((await pegboard(['lock', 'api.json', '--prune', '--read-only'], { cwd })).code).toBe(2);
   writeFiles(cwd, { 'api.json': documentOf({ 'GET /orders': OPERATIONS['GET /orders'] }) });
   expect((await pegboard(['lock', 'api.json'], { cwd })).stdout).not.toContain('released');
   expect((await pegboard(['lock', 'api.json', '--prune'], { cwd })).stdout.match(/released.*/g)).toEqual([

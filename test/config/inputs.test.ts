@@ -328,6 +328,12 @@ test('a configuration under another name in a folder is pointed out', async () =
 });
 
 test.each([
+  [
+    'a guard at the root',
+    { server: { authentication: { enabled: true } } },
+    'Put it under x-tyk-api-gateway',
+  ],
+  ['middleware at the root', { middleware: {} }, 'Put it under x-tyk-api-gateway'],
   ['primitives at the root', { primitives: [] }, 'Put it under x-tyk-mcp-server'],
   ['the extension under components', { components: { 'x-tyk-mcp-server': {} } }, 'x-tyk-mcp-server'],
 ])('%s of a proxy is refused, and not passed over', async (_, document, words) => {
@@ -341,4 +347,15 @@ test('an API whose paths are in another file does not become a proxy of its upst
     'parts/paths.json': SHOP.paths,
   });
   expect(config).toMatchObject({ proxies: [], definitions: [{ kind: 'api' }] });
+});
+
+test('an empty file is passed over, unless it is named like a definition', async () => {
+  const config = await load({ 'shop.json': SHOP, 'notes.json': '', 'agent-mcp.json': '' });
+  expect(errorsOf(config).map(({ at }) => at.file)).toEqual([expect.stringContaining('agent-mcp.json')]);
+});
+
+test('a no-break space that breaks YAML is named', async () => {
+  expect(
+    wordsOf(await load({ 'pegboard.yaml': 'sources:\n  a:\n    command:\u00a0x\n    args: []\n' })),
+  ).toContain('no-break space');
 });

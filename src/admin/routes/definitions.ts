@@ -71,8 +71,15 @@ function read(context: Context, kind: DocumentKind): JsonObject {
   return show(report, kind, context.id, flag(context, 'expand'));
 }
 
-function bodyOf({ body, query }: Context, config: Config, kind: DocumentKind): JsonObject {
-  if (kind === 'api') return asApi(body, query.get('upstreamURL'));
+function bodyOf(
+  { body, query }: Context,
+  config: Config,
+  kind: DocumentKind,
+  stored?: JsonObject,
+): JsonObject {
+  // A bare document only refreshes a stored API. Its secrets are masked, so that they follow it to no new origin.
+  const kept = kind === 'api' && stored && !(GATEWAY in body) && { [GATEWAY]: maskSecrets(stored)[GATEWAY] };
+  if (kind === 'api') return asApi({ ...body, ...kept }, query.get('upstreamURL'));
   const source = query.get('source');
   return kind === 'proxy' && source !== null ? withTarget(body, sourceApi(config, source)) : body;
 }
@@ -106,7 +113,7 @@ async function write(
         .file;
     const { name, data: stored } = findToChange(config, kind, context);
     if (action === 'modified')
-      return prepare(config, { kind, id, name, stored }, bodyOf(context, config, kind)).file;
+      return prepare(config, { kind, id, name, stored }, bodyOf(context, config, kind, stored)).file;
     refuseInUse(config, kind, id);
     return { name, text: undefined };
   }

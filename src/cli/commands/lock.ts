@@ -8,6 +8,10 @@ import { count, print, styleFor } from '../style.ts';
 
 export function run(inputs: string[], flags: Flags & { prune?: boolean }): Promise<number> {
   if (flags.frozen) throw new UsageError('`pegboard lock` writes the lock, which --frozen forbids.');
+  if (flags.prune && (flags.readOnly || flags.tag?.length))
+    throw new UsageError(
+      '--prune would release the names of the tools that --read-only or --tag hides. Leave those out.',
+    );
   return withInputs(inputs, flags, {}, async (gateway) => {
     const { report } = gateway;
     const { config, diagnostics, ready, snapshots } = report;

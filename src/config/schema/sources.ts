@@ -93,7 +93,10 @@ const http = {
 
 export const restSource = closed({
   openapi: z
-    .union([name, z.custom<object>(isObject)], 'must be a path or a URL')
+    .union(
+      [name, z.custom<object>((value) => isObject(value) && !(value instanceof URL))],
+      'must be a path or a URL, as text',
+    )
     .describe('The API document: a URL, or a path relative to this file.'),
   baseUrl: url.optional().describe("In place of the document's server."),
   ...http,
