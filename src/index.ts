@@ -56,7 +56,12 @@ export interface Gateway {
 }
 
 /** Loads the sources and builds their catalog. Rejects with a LoadError that holds every diagnostic. */
-export async function createGateway({ tools = [], log, ...options }: GatewayOptions = {}): Promise<Gateway> {
+export async function createGateway(given: GatewayOptions = {}): Promise<Gateway> {
+  const { tools = [], log, ...options } = given;
+  if (typeof given !== 'object' || !Array.isArray(tools))
+    throw new TypeError(
+      'createGateway takes an object, as in createGateway({ sources: { … }, tools: [ … ] }).',
+    );
   const builtin = tools.length > 0 ? openBuiltinSource(tools) : undefined;
   const assembly = await openGateway(
     { inputs: [], options },
@@ -69,8 +74,11 @@ export async function createGateway({ tools = [], log, ...options }: GatewayOpti
     throw new LoadError(locate(diagnostics));
   }
   if (log) logCalls(gateway, log);
-  const owner = (id?: string) =>
-    ownerOf(gateway.proxies.get(chooseProxy([...gateway.proxies.keys()], id, 'the option proxy'))!);
+  let isClosed = false;
+  function owner(id?: string) {
+    if (isClosed) throw new Error('The gateway is closed.');
+    return ownerOf(gateway.proxies.get(chooseProxy([...gateway.proxies.keys()], id, 'the option proxy'))!);
+  }
   return {
     get diagnostics() {
       return gateway.report.diagnostics;
@@ -84,6 +92,9 @@ export async function createGateway({ tools = [], log, ...options }: GatewayOpti
     },
     listen: async (listening = {}) => ({ url: await assembly.listen(listening) }),
     handler: await assembly.mount(),
-    close: () => assembly.close(),
+    close() {
+      isClosed = true;
+      return assembly.close();
+    },
   };
 }

@@ -26,12 +26,20 @@ export const defineTool = <const Input extends StandardSchema | JsonSchema = Jso
 const isResult = (value: Json): value is ToolResult =>
   isObject(value) &&
   isList(value.content) &&
-  value.content.every((block) => CONTENT_TYPES.has(asObject(block).type)) &&
+  value.content
+    .map(asObject)
+    .every(({ type, text }) => CONTENT_TYPES.has(type) && (type !== 'text' || typeof text === 'string')) &&
   (value.isError === true || Object.keys(value).every((key) => RESULT_KEYS.has(key)));
+
+/** Naming `Response` would make Node load all of `fetch`. */
+const isBody = (value: unknown): value is object =>
+  value instanceof Object && 'arrayBuffer' in value && typeof value.arrayBuffer === 'function';
 
 function resultOf(value: unknown): ToolResult {
   if (typeof value === 'string') return textResult(value);
   if (value === undefined) return textResult('Done.');
+  if (typeof value === 'function' || value instanceof Map || value instanceof Set || isBody(value))
+    throw new Error(`The tool gave a ${value.constructor.name}, which has no form in JSON.`);
   const text = stringifyJson(value);
   const json = isObject(value) && 'content' in value ? parseJson(text) : null;
   return isResult(json) ? json : textResult(text);
@@ -44,10 +52,13 @@ function schemaOf({
   input,
   run,
   timeout = DEFAULT_SECONDS,
+  ...rest
 }: BuiltinTool): JsonObject {
   try {
     if (typeof name !== 'string' || typeof run !== 'function')
       throw new Error('it needs a name and a run function');
+    if (!input && ('inputSchema' in rest || 'parameters' in rest))
+      throw new Error('its schema belongs under `input`');
     if (!(timeout > 0 && timeout <= MAX_SECONDS))
       throw new Error(`its timeout must be above 0 and at most ${MAX_SECONDS} seconds`);
     const standard = input?.['~standard'];

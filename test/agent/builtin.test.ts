@@ -121,3 +121,14 @@ test('an error stays one beside keys of its own', async () => {
   });
   expect(await call()).toMatchObject({ isError: true, content: [{ text: 'no' }] });
 });
+
+test('the slips of a program without types are named', async () => {
+  await expect(offer({ inputSchema: COUNT })).rejects.toThrow('belongs under `input`');
+  for (const options of ['pegboard.yaml', { tools: { it: {} } }])
+    await expect(createGateway(options)).rejects.toThrow('takes an object');
+  for (const value of [new Map(), new Response('a'), () => {}])
+    expect(await (await offer({ run: () => value })).call()).toMatchObject({
+      isError: true,
+      content: [{ text: expect.stringContaining('no form in JSON') }],
+    });
+});
