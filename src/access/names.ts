@@ -49,7 +49,7 @@ export const compileRule = ({ allowed, blocked }: NameRule): NameTest => ({
  * Whether a restriction catches a subject. One that is written for `notes__wipe` holds too while that tool is plain
  * `wipe`, as when its rival was down at the first start.
  */
-export function catches(matches: Matches, subject: Subject): boolean {
+function catches(matches: Matches, subject: Subject): boolean {
   const { prefix, plainName } = subject;
   if (spellingsOf(subject).some((spelling) => matches(spelling))) return true;
   return prefix !== undefined && matches(prefix + plainName, (pattern) => pattern.startsWith(prefix));

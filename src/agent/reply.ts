@@ -30,6 +30,12 @@ export function complaintIn(text: string): string {
 }
 
 /** Builds a reply from a whole completion or from its chunks, which differ only in `message` and `delta`. */
+/** Some servers repeat the name in every chunk of one call. */
+const startsAnother = (call: Reply['calls'][number], name: string, args: Json | undefined): boolean =>
+  (name !== call.name || isObject(args) || /^\s*\{/.test(asText(args) ?? '')) &&
+  call.arguments.trimEnd().endsWith('}') &&
+  parseObject(call.arguments) !== undefined;
+
 function createAssembler(): { reply: Reply; add: (data: string) => string } {
   const reply: Reply = { text: '', calls: [], usage: {} };
   const open = new Map<Json | undefined, RequestedCall>();
@@ -40,7 +46,7 @@ function createAssembler(): { reply: Reply; add: (data: string) => string } {
     const name = asText(written) ?? '';
     let call = isWhole ? undefined : open.get(part.index);
     // Some servers give every call the same index, or none, so a new id, or a name after whole arguments, starts a new call.
-    if (!call || (id && call.id ? id !== call.id : name && parseObject(call.arguments))) {
+    if (!call || (id && call.id ? id !== call.id : name && startsAnother(call, name, args))) {
       if (reply.calls.length === MAX_CALLS)
         throw new Error(`it asks for more than ${MAX_CALLS} calls at once`);
       reply.calls.push((call = { id, name: '', arguments: '' }));

@@ -107,7 +107,8 @@ export function buildResourceTable(
     templates,
     keepers: isDeepStrictEqual(keepers, recorded) ? recorded : keepers,
     hasContests: contested.length > 0,
-    nameOf: (source, uri) => (isKeptFrom(source, uri) ? qualifier(source) + uri : uri),
+    nameOf: (source, uri) =>
+      offers.get(source)?.resources && isKeptFrom(source, uri) ? qualifier(source) + uri : uri,
     locate,
   };
 }

@@ -34,8 +34,10 @@ export interface GatewaySetup {
   readonly builtin?: Source;
   /** `record` writes each new name to the lock before it is listed. `frozen` withholds what the lock lacks. */
   readonly lock: 'read' | 'record' | 'frozen';
-  /** Whether it runs as a service, which reloads when files change and waits for Redis at the start. */
+  /** Whether to reload when files change. */
   readonly watch: boolean;
+  /** Whether to wait for a Redis that is away at the start, which is otherwise an error. */
+  readonly waitsForStore?: boolean;
 }
 
 /** The running set of proxies. Loads, saves and news from sources take turns; calls never wait for them. */
@@ -61,7 +63,11 @@ export class RunningGateway implements Gateway {
   /** Resolves once the files are read, with any errors in `report`. MCP servers may still be starting. */
   static async open(setup: GatewaySetup): Promise<RunningGateway> {
     const config = await setup.load();
-    const gateway = new RunningGateway(setup, await openStore(config, setup.log, setup.watch), config);
+    const gateway = new RunningGateway(
+      setup,
+      await openStore(config, setup.log, setup.waitsForStore),
+      config,
+    );
     await gateway.#inTurn(() => gateway.#load(config.redis === undefined ? config : undefined));
     return gateway;
   }

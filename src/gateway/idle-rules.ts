@@ -1,52 +1,46 @@
-import { catches, compileRule, isAbout } from '../access/names.ts';
+import { memoize } from '../io/lazy.ts';
 import type { Grant, Policy } from '../model/access.ts';
-import type { Subject } from '../model/call.ts';
 import type { Diagnostic } from '../model/diagnostic.ts';
 import { didYouMean } from '../model/nearest.ts';
 import { quote } from '../model/quote.ts';
 import type { ProxySnapshot } from './snapshot.ts';
 
-interface Rule {
-  readonly what: string;
-  readonly name: string;
-  readonly holds: (subject: Subject) => boolean;
-}
+/** Suggestions cost a pass over every name, so only a few are made. */
+const MAX_SUGGESTIONS = 20;
+
+type Rule = readonly [what: string, name: string];
 
 const named = (what: string, rules: readonly { kind: string; name: string }[] = []): Rule[] =>
-  rules.flatMap(({ kind, name }) =>
-    kind === 'tools' ? { what, name, holds: (tool) => isAbout({ kind, name }, tool) } : [],
-  );
+  rules.filter(({ kind }) => kind === 'tools').map(({ name }) => [what, name]);
 
-/** A pattern may be a precaution against tools to come. A plain name is meant for one that is there. */
-const blocks = (what: string, { rules }: Grant): Rule[] =>
-  (rules.tools?.blocked ?? [])
-    .filter((name) => /^[\w-]+$/.test(name))
-    .map((name) => {
-      const { isBlocked } = compileRule({ blocked: [name] });
-      return { what, name, holds: (tool) => catches(isBlocked, tool) };
-    });
+const rulesOf = (owner: string, grant: Grant | undefined): Rule[] => [
+  ...(grant?.rules.tools?.blocked ?? []).map((name): Rule => [`${owner} blocks`, name]),
+  ...named(`${owner} limits`, grant?.limits),
+];
 
-const rulesOf = (owner: string, grant: Grant | undefined): Rule[] =>
-  grant ? [...blocks(`${owner} blocks`, grant), ...named(`${owner} limits`, grant.limits)] : [];
+/** Every name by which a restriction can catch one of a proxy's tools, hidden ones too. */
+const spellingsOf = memoize(({ entries, tools }: ProxySnapshot): ReadonlySet<string> => {
+  const subjects = [...tools.values()].map(({ subjects: [tool] }) => tool!);
+  const others = subjects.flatMap(({ plainName, prefix = '' }) => [plainName, prefix + plainName]);
+  return new Set([...entries.map(({ name }) => name), ...others]);
+});
 
 /** The restrictions that name no tool of a proxy. Such a slip leaves the tool that was meant unguarded. */
 export function idleRules(snapshot: ProxySnapshot, policies: readonly Policy[]): Diagnostic[] {
   const { id, at, access, absent } = snapshot.config;
+  if (absent?.length || [...snapshot.offers.values()].includes(undefined)) return [];
   const rules = [
     ...named('the proxy guards', access.guards),
     ...rulesOf('the proxy', access.grant),
-    ...policies.flatMap((policy) => rulesOf(`the policy ${quote(policy.id)}`, policy.proxies.get(id))),
+    ...policies.flatMap((policy) =>
+      policy.proxies.has(id) ? rulesOf(`the policy ${quote(policy.id)}`, policy.proxies.get(id)) : [],
+    ),
   ];
-  if (rules.length === 0 || absent?.length || [...snapshot.offers.values()].includes(undefined)) return [];
-  const names = new Set(snapshot.entries.map(({ name }) => name));
-  const tools = [...snapshot.tools.values()].map(({ subjects }) => subjects[0]!);
-  return rules
-    .filter(({ name, holds }) => !names.has(name) && !tools.some(holds))
-    .map(({ what, name }) => ({
-      severity: 'warning',
-      code: 'invalid-setting',
-      message: `${what} ${quote(name)}, which matches no tool.${didYouMean(name, names)}`,
-      at,
-      proxy: id,
-    }));
+  // A pattern may be a precaution against tools to come. A plain name is meant for one that is there.
+  const idle = rules.filter(([, name]) => /^[\w-]+$/.test(name) && !spellingsOf(snapshot).has(name));
+  return idle.map(([what, name], index) => {
+    const guess = index < MAX_SUGGESTIONS ? didYouMean(name, spellingsOf(snapshot)) : '';
+    const message = `${what} ${quote(name)}, which matches no tool.${guess}`;
+    return { severity: 'warning', code: 'invalid-setting', message, at, proxy: id };
+  });
 }

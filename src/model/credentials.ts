@@ -26,10 +26,12 @@ const SECRET_NAME =
 /** Whether a header or a query parameter is named like a credential. */
 export const isSecretName = (name: string): boolean => SECRET_NAME.test(name);
 
+const IDENTIFIER =
+  /(?:project|issue|space|board|repo|repository|team|tenant|partition|sort|row|object|cache)[-_]key$/i;
 const MIN_KEY_LENGTH = 16;
 
 /** Whether a setting holds a secret. A short `project_key` is a name, `max_tokens` is a number, and masking them spoils results. */
 export function isSecretSetting(name: string, value: string): boolean {
-  const isName = /(?<!api|access|private|secret)[-_]key$|^key$/i.test(name) && value.length < MIN_KEY_LENGTH;
+  const isName = IDENTIFIER.test(name) && value.length < MIN_KEY_LENGTH;
   return isSecretName(name) && !isName && !(/tokens/i.test(name) && /^\d+$/.test(value));
 }

@@ -377,6 +377,11 @@ test('no call of a reply that was cut off runs', async () => {
 
 test.each([
   [
+    'the name in every chunk',
+    ['{"text":"1"}', ''].map((text) => ({ index: 0, function: { name: 'echo', arguments: text } })),
+    ['1'],
+  ],
+  [
     'a name in pieces',
     [
       { index: 0, id: 'a', function: { name: 'ec' } },

@@ -356,3 +356,19 @@ test("an error of the modern era alone reaches a legacy client as a tool's error
   );
   expect(await run(await clientOf(upstream), 'go')).toMatchObject({ isError: true, ...say(error.message) });
 });
+
+test.each([
+  'Session not found: 2',
+  "Session '2' has expired",
+  'Session has been terminated',
+  'Session not found. Please re-initialize.',
+])("a server that says %j under the request's id gets a new session", async (message) => {
+  const upstream = await handMade(
+    ({ id, method }, response, { headers }) =>
+      method === 'tools/call' &&
+      headers['mcp-session-id'] === '2' &&
+      sendJson(response, { id, error: { code: -32001, message } }, 404),
+    { sessions: true },
+  );
+  expect(await textFrom(await clientOf(upstream), 'go')).toBe('went in 3');
+});

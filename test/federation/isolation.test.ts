@@ -157,11 +157,11 @@ describe('upstream sessions', () => {
 
 test("a child's secrets are masked, and its other settings are not", async () => {
   const plain = { PROJECT_KEY: 'PLATFORM', MAX_TOKENS: '10000000', TOKENIZER: 'cl100k_base' };
-  const env = { ...plain, API_KEY: 'marker-1', DSN: 'Server=db;Password=marker-two;' };
+  const env = { ...plain, MASTER_KEY: 'marker-1', DSN: 'Server=db;Password=marker-two;' };
   const client = await (await gatewayOf({ one: scripted({}, { env }) })).connect();
   expect(await jsonFrom(client, 'env')).toMatchObject({
     ...plain,
-    API_KEY: '[masked]',
+    MASTER_KEY: '[masked]',
     DSN: 'Server=db;Password=[masked];',
   });
 });

@@ -171,3 +171,23 @@ test("an update that a server sends in one client's session reaches the subscrib
     .poll(() => run(ann, 'touch', { uri: README }).then(() => notices('resources/updated')[0]))
     .toEqual({ uri: README });
 });
+
+test('a secret is masked in a list of resources, but not in the scheme of a URI', async () => {
+  const resources = [{ name: 'a', uri: 'postgres://db/a?token=marker-token' }];
+  const entry = {
+    ...withResources({ 'resources/list': { resources } }),
+    env: { TOKEN: 'marker-token', PASSWORD: 'postgres' },
+  };
+  const client = await (await gatewayOf({ one: entry })).connect();
+  expect((await client.listResources()).resources).toEqual([
+    { name: 'a', uri: 'postgres://db/a?token=[masked]' },
+  ]);
+});
+
+test('a link from a server without resources stays as it is', async () => {
+  const link = { type: 'resource_link', name: 'a', uri: README };
+  const client = await (
+    await gatewayOf({ links: scripted({ results: { 'tools/call': { content: [link] } } }), ...SOURCES })
+  ).connect();
+  expect((await run(client, 'echo')).content).toEqual([link]);
+});

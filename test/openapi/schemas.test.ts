@@ -174,3 +174,12 @@ test.each([
   const check = createValidator(published(schema, { Count: { type: 'integer' } }));
   expect([check({ a: good }), check({ a: bad })]).toEqual([undefined, expect.any(String)]);
 });
+
+test('the branches of a condition that cannot be checked are still shown', () => {
+  const branches = [
+    ['then', object({ card: STRING })],
+    ['else', object({ iban: STRING })],
+  ];
+  const schema = { ...object({}), if: object({ to: { format: 'email' } }), ...Object.fromEntries(branches) };
+  expect(JSON.stringify(published(schema))).toMatch(/card.*iban/);
+});

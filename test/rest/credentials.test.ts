@@ -113,3 +113,8 @@ test('a secret is masked however its encoder treats each character', () => {
   expect(forms.map((form) => createMask([secret])(`<${form}>`))).toEqual(forms.map(() => `<${MASK}>`));
   expect(createMask([secret])('abc/d+e')).toBe('abc/d+e');
 });
+
+test.each([407, 2007, 6001])('nothing is left of a secret of %i characters', (length) => {
+  const secret = Array.from({ length }, (_, index) => String.fromCharCode(0x4e00 + index)).join('');
+  expect(createMask([secret])(encodeURI(secret)).replaceAll(MASK, '')).toBe('');
+});

@@ -59,6 +59,7 @@ export async function serve(
     log,
     lock: flags.frozen ? 'frozen' : 'record',
     watch: true,
+    waitsForStore: !flags.stdio,
     proxy: flags.proxy,
     needsOneProxy: flags.stdio,
   } as const;

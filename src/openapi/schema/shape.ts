@@ -76,12 +76,18 @@ function under(document: JsonObject, holder: JsonObject, branch: Json, direction
 const BACKTRACKS = /\(\?<?[=!]|\\[1-9k]/;
 
 /** Whether all of a schema is enforced. Under `not` or `if`, a part that passes unchecked would refuse valid values. */
-function isEnforced(document: JsonObject, schema: Json | undefined): boolean {
-  const reached = new Set([schema]);
+function isEnforced(document: JsonObject, schema: JsonObject): boolean {
+  const target = Object.keys(schema).length === 1 && refOf(schema);
+  return enforces(document, target ? leniently(() => targetOf(document, target)) : schema);
+}
+
+const enforces = perDocument((document, schema: Json | undefined): boolean => {
+  if (schema === undefined) return false;
+  const reached = new Set<Json | undefined>([schema]);
   for (const value of reached) {
     if (typeof value !== 'object' || value === null) continue;
     const { format, pattern } = value as JsonObject;
-    if (typeof format === 'string') return false;
+    if (typeof format === 'string' && !/^(?:int\d+|float|double)$/.test(format)) return false;
     if (typeof pattern === 'string' && (portablePattern(pattern) === undefined || BACKTRACKS.test(pattern)))
       return false;
     const ref = refOf(value);
@@ -90,7 +96,7 @@ function isEnforced(document: JsonObject, schema: Json | undefined): boolean {
     for (const inner of [target, ...Object.values(value as JsonObject)]) reached.add(inner);
   }
   return true;
-}
+});
 
 function addLogic(document: JsonObject, schema: JsonObject, add: Add, direction: Direction): void {
   const partsAt = (keyword: string): Json[] =>
@@ -115,8 +121,11 @@ function addLogic(document: JsonObject, schema: JsonObject, add: Add, direction:
   if (direction === 'output') return;
   if (isObject(schema.not) && Object.keys(schema.not).length > 0 && isEnforced(document, schema.not))
     add('not', schema.not);
-  if (!isObject(schema.if) || !isEnforced(document, schema.if)) return;
-  for (const keyword of ['if', 'then', 'else']) if (isObject(schema[keyword])) add(keyword, schema[keyword]);
+  if (!isObject(schema.if)) return;
+  if (isEnforced(document, schema.if)) {
+    for (const keyword of ['if', 'then', 'else'])
+      if (isObject(schema[keyword])) add(keyword, schema[keyword]);
+  } else add('allOf', { anyOf: [schema.then ?? {}, schema.else ?? {}] }, true);
 }
 
 const SCALARS = new Set<Json | undefined>(['string', 'integer', 'number', 'boolean']);

@@ -3,8 +3,8 @@ import { MASK } from '../../model/credentials.ts';
 
 /** Anything shorter turns up in ordinary text by chance. */
 const MIN_SECRET_LENGTH = 8;
-/** A pattern can be only so long, so a longer secret is masked piece by piece. */
-const PIECES = /[^]{1,2000}/gu;
+/** A pattern can be only so long, so a longer secret is masked piece by piece. The last piece takes what is left over. */
+const PIECES = /[^]{1,400}(?:[^]{1,40}$)?/gu;
 
 export type Mask = (text: string) => string;
 

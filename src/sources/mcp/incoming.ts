@@ -10,15 +10,21 @@ import {
   trailingId,
 } from '../../protocol/message.ts';
 
-/** Definitions are used by the names and URIs in them, so a password such as "postgres" is masked in their prose alone. */
-const DEFINITIONS = /^\.result\.(?:tools|prompts|resources|resourceTemplates)$/;
+/** Tools and prompts are called by the names in them, so a password such as "postgres" is masked in their prose alone. */
+const DEFINITIONS = /^\.result\.(?:tools|prompts)$/;
+/** Nor is that password masked in `postgres://`, or the resource could not be read. */
+const URI = /\.uri(?:Template)?$/;
+const SCHEME = /^[a-z]+:/;
 const PROSE = new Set(['description', 'title', 'default', 'examples', '_meta']);
 
 function maskValue(value: Json, mask: (text: string) => string, path = '', isSpared = false): Json {
   if (isList(value)) return value.map((item) => maskValue(item, mask, path, isSpared));
   if (!isObject(value)) {
-    const masked = isSpared ? undefined : mask(String(value));
-    return masked === undefined || masked === String(value) ? value : masked;
+    if (isSpared) return value;
+    const text = String(value);
+    const scheme = (URI.test(path) && SCHEME.exec(text)?.[0]) || '';
+    const masked = scheme + mask(text.slice(scheme.length));
+    return masked === text ? value : masked;
   }
   return Object.fromEntries(
     Object.entries(value).map(([key, item]) => {

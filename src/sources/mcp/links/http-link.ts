@@ -36,17 +36,20 @@ function answerTo({ id }: Pending, { status, text = '' }: Reply): ErrorObject | 
 }
 
 const NO_SESSION =
-  '(?:no valid|invalid(?: or expired)?|unknown) session(?: id)?(?: provided)?|session (?:id )?(?:not found|expired)|(?:server )?not initialized';
+  '(?:no valid|invalid(?: or expired)?|unknown) session(?: id)?(?: provided)?|session (?:id )?(?:has been |has |was )?(?:not found|expired|terminated)|(?:server )?not initialized';
 const MENTIONS_NO_SESSION = new RegExp(NO_SESSION, 'i');
-const SAYS_NO_SESSION = new RegExp(`^(?:(?:bad request|not found): )?(?:${NO_SESSION})\\.?$`, 'i');
+const SAYS_NO_SESSION = new RegExp(
+  `^(?:(?:bad request|not found): )?(?:${NO_SESSION})\\W*(?:please .*)?$`,
+  'i',
+);
 
 /** The specification asks for 404. Servers modelled on the SDK's examples answer 400. */
-function isSessionUnknown(pending: Pending, reply: Reply): boolean {
+function isSessionUnknown(pending: Pending, reply: Reply, session: string): boolean {
   const { status, text = '' } = reply;
   if (status !== 404 && status !== 400) return false;
   const answer = answerTo(pending, reply);
-  // An error under the request's own id may come from a call that ran, so it has to say just this.
-  if (answer) return SAYS_NO_SESSION.test(answer.message);
+  // An error under the request's own id may come from a call that ran, so it has to say just this, of this session.
+  if (answer) return SAYS_NO_SESSION.test(answer.message.replace(session, '').replace(/ ['"]* /, ' '));
   return status === 404 || MENTIONS_NO_SESSION.test(text);
 }
 
@@ -168,7 +171,7 @@ export class HttpLink implements Link {
     if (this.#renewal) await this.#renewal;
     const session = this.#session;
     const reply = await this.#post(text, pending, cursor);
-    if (session === undefined || !isSessionUnknown(pending, reply)) return reply;
+    if (session === undefined || !isSessionUnknown(pending, reply, session)) return reply;
     if (session === this.#session)
       this.#renewal ??= this.#peer.renew().then(() => (this.#renewal = undefined));
     await this.#renewal;
