@@ -1,8 +1,9 @@
-// Compiles src/ into build/, and from that makes what the package ships in dist/.
+// Makes what the package ships in dist/. The type checker leaves its declarations in build/.
 import { execSync } from 'node:child_process';
 import { chmodSync, cpSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { build } from 'rolldown';
+import { jsonSchema } from '../src/config/schema/json-schema.ts';
 
 const run = (command) => execSync(command, { stdio: 'inherit' });
 
@@ -21,9 +22,9 @@ run('tsc');
 // imports, becomes one file. Chunks lie one folder deep, as src/io/ and src/admin/ do, for their relative paths.
 await build({
   input: {
-    index: './build/index.js',
-    'cli/main': './build/cli/main.js',
-    'demo/notes-server': './build/cli/demo/notes-server.js',
+    index: './src/index.ts',
+    'cli/main': './src/cli/main.ts',
+    'demo/notes-server': './src/cli/demo/notes-server.ts',
   },
   platform: 'node',
   external: /^(?:node:|@?[a-z][\w-]+(?:\/|$))/,
@@ -34,11 +35,11 @@ await build({
       groups: [
         {
           name: 'gateway',
-          test: /build.(?:create-gateway|sources.rest.source|server.stdio)\.js$/,
+          test: /src.(?:create-gateway|sources.rest.source|server.stdio)\.ts$/,
           priority: 2,
         },
-        { name: 'http', test: /build.(?:server.http.(?:endpoint|listener)|admin.admin)\.js$/, priority: 1 },
-        { name: 'serve', test: /build.cli.commands.serve\.js$/ },
+        { name: 'http', test: /src.(?:server.http.(?:endpoint|listener)|admin.admin)\.ts$/, priority: 1 },
+        { name: 'serve', test: /src.cli.commands.serve\.ts$/ },
       ],
     },
   },
@@ -46,6 +47,5 @@ await build({
 chmodSync('dist/cli/main.js', 0o755);
 copyTypes('index.d.ts');
 
-const { jsonSchema } = await import('../build/config/schema/json-schema.js');
 writeFileSync('dist/pegboard.schema.json', `${JSON.stringify(jsonSchema(), null, 2)}\n`);
 run('vite build console --logLevel warn');

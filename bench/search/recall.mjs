@@ -1,7 +1,7 @@
 // Measures what share of the operations that solve a request are among the first hits of search_tools.
 import { readFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
-import { withGateway } from '../../build/cli/open.js';
+import { withGateway } from '../../src/cli/open.ts';
 import { createBm25 } from './bm25.mjs';
 import { startMock } from './mock.mjs';
 

@@ -73,7 +73,9 @@ function secretsOf(data: JsonObject): Map<string, { text: string; masked: string
 }
 
 export const sendsSecrets = (data: JsonObject): boolean =>
-  [...secretsOf(data).keys()].some((path) => !JWT_SOURCE.test(path));
+  secretsOf(data)
+    .keys()
+    .some((path) => !JWT_SOURCE.test(path));
 
 function originOf(url: string): string {
   if (!URL.canParse(url)) return url;

@@ -3,7 +3,6 @@ import { expand } from '../catalog/entry.ts';
 import { labelOf } from '../catalog/spelling.ts';
 import { isError, type Diagnostic, type Place } from '../model/diagnostic.ts';
 import type { Entry, Snapshot } from '../model/gateway.ts';
-import { groupBy } from '../model/group-by.ts';
 import type { Catalog, Finding, Row, ToolDetail } from './shapes.ts';
 
 const MAX_SUMMARY = 120;
@@ -76,7 +75,7 @@ export function findingsOf(
   entries: readonly Entry[],
   sources: readonly Overrides[],
 ): Finding[] {
-  const byLabel = groupBy(diagnostics.length > 0 ? entries : [], ({ tool }) => labelOf(tool));
+  const byLabel = Map.groupBy(diagnostics.length > 0 ? entries : [], ({ tool }) => labelOf(tool));
   function aboutOf({ code, at, subject }: Diagnostic): Finding['about'] {
     const isName = NAME_CODES.has(code);
     for (const { id: source, primitives, at: list } of sources) {

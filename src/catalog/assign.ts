@@ -1,5 +1,4 @@
 import type { Diagnostic } from '../model/diagnostic.ts';
-import { groupBy } from '../model/group-by.ts';
 import { quote } from '../model/quote.ts';
 import type { CatalogSettings } from '../model/selection.ts';
 import { about, type Draft, duplicateName, type CatalogSource } from './draft.ts';
@@ -93,7 +92,7 @@ function placePinned(
 }
 
 function placeRecorded(drafts: readonly Draft[], table: Table, { settings, records, owners }: Naming): void {
-  const owned = groupBy(owners.keys(), (name) => owners.get(name));
+  const owned = Map.groupBy(owners.keys(), (name) => owners.get(name));
   function keptName(draft: Draft): string | undefined {
     const isUsable = (name: string) =>
       !table.holders.has(name) && couldHave(draft, name, records.get(name)!, settings);
@@ -141,7 +140,7 @@ export function assignNames(
   const exposed = drafts.filter((draft) => draft.exposed);
   placePinned(exposed, table, naming, diagnostics);
   placeRecorded(table.unnamed(exposed), table, naming);
-  for (const own of groupBy(table.unnamed(exposed), ({ source }) => source).values())
+  for (const own of Map.groupBy(table.unnamed(exposed), ({ source }) => source).values())
     placeNew(own, table, naming);
   return new Map(exposed.map((draft) => [draft, table.names.get(draft)!]));
 }

@@ -31,7 +31,7 @@ const VALUES = {
 function matcherOf(key: keyof Filter, pattern: string): (value: string) => boolean {
   if (key === 'tags' || key === 'methods') return (value) => value === pattern;
   const source = pattern.replaceAll(/\/\*\*(?=\/|$)|\*+|[^\w/]/g, (part) => {
-    if (!part.includes('*')) return `\\u${part.charCodeAt(0).toString(16).padStart(4, '0')}`;
+    if (!part.includes('*')) return RegExp.escape(part);
     if (part.startsWith('/')) return '(?:/.*)?';
     return key === 'paths' && part === '*' ? '[^/]*' : '.*';
   });

@@ -1,6 +1,5 @@
 import { once } from '../io/lazy.ts';
 import type { Diagnostic } from '../model/diagnostic.ts';
-import { groupBy } from '../model/group-by.ts';
 import { quote } from '../model/quote.ts';
 import type { CatalogSettings } from '../model/selection.ts';
 import { about, type CatalogSource, type Draft, duplicateName } from './draft.ts';
@@ -64,6 +63,6 @@ export function judgeNames(
   const taken = once(
     () => new Set([...settings.reserved, ...drafts.flatMap(({ local, pinned }) => [local, pinned ?? local])]),
   );
-  for (const [source, own] of groupBy(drafts, (draft) => draft.source))
+  for (const [source, own] of Map.groupBy(drafts, (draft) => draft.source))
     judgeSource(source, own, settings, taken, diagnostics);
 }

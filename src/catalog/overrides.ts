@@ -1,6 +1,5 @@
 import { memoize } from '../io/lazy.ts';
 import { type Diagnostic, type Place, within } from '../model/diagnostic.ts';
-import { groupBy } from '../model/group-by.ts';
 import { didYouMean } from '../model/nearest.ts';
 import { quote } from '../model/quote.ts';
 import type { Primitive, Selection } from '../model/selection.ts';
@@ -14,7 +13,7 @@ export interface Override {
 
 /** The tools of one source, by the two ways in which overrides refer to them. */
 const indexOf = memoize((tools: readonly SourceTool[]) => ({
-  byName: groupBy(
+  byName: Map.groupBy(
     tools.filter(({ original }) => original !== undefined),
     ({ original }) => original!,
   ),

@@ -1,7 +1,6 @@
 import { digest } from '../io/digest.ts';
 import { canonicalJson } from '../io/json.ts';
 import { memoize } from '../io/lazy.ts';
-import { groupBy } from '../model/group-by.ts';
 import type { Draft, CatalogSource } from './draft.ts';
 import type { NameRecord, Records } from './lock.ts';
 import { selectorOf } from './overrides.ts';
@@ -39,8 +38,8 @@ function inherit(
   heirs: readonly Draft[],
   { owners, successors }: Ownership,
 ): void {
-  const takersOf = groupBy(heirs, fingerprintOf);
-  const leftBehind = groupBy(orphans, ([, record]) => record.fingerprint);
+  const takersOf = Map.groupBy(heirs, fingerprintOf);
+  const leftBehind = Map.groupBy(orphans, ([, record]) => record.fingerprint);
   for (const [fingerprint, [left, ...twins]] of leftBehind) {
     const [taker, ...rivals] = takersOf.get(fingerprint) ?? [];
     if (!taker || twins.length + rivals.length > 0) continue;

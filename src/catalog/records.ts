@@ -1,4 +1,3 @@
-import { groupBy } from '../model/group-by.ts';
 import { quote } from '../model/quote.ts';
 import type { Naming } from './assign.ts';
 import type { Draft } from './draft.ts';
@@ -121,7 +120,7 @@ export function differencesOf(names: ReadonlyMap<Draft, string>, naming: Naming)
   const { records, owners } = naming;
   const differences = movesOf(names, naming);
   const inUse = [...records.keys()].filter((name) => !records.get(name)!.retired);
-  const owned = groupBy(inUse, (name) => owners.get(name));
+  const owned = Map.groupBy(inUse, (name) => owners.get(name));
   for (const [draft, name] of names) {
     const former = owned.get(draft) ?? [];
     if (former.includes(name)) {

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { once } from '../io/lazy.ts';
 import type { Subject } from '../model/call.ts';
-import { groupBy } from '../model/group-by.ts';
 import { asText, type JsonObject } from '../model/json.ts';
 import type { Offer } from '../model/source.ts';
 import type { ProxyLock } from './lock.ts';
@@ -54,7 +53,7 @@ export function buildResourceTable(
       (offer?.[list] ?? []).map((definition) => ({ source, definition, uri: asText(definition[key]) ?? '' })),
     );
     // Templates that differ only in the names of their variables stand for the same URIs.
-    for (const claims of groupBy(found, ({ uri }) =>
+    for (const claims of Map.groupBy(found, ({ uri }) =>
       uri.replaceAll(/(?<=\{[+#./]?)[\w%]+(?=\})/g, ''),
     ).values()) {
       const sources = [...new Set(claims.map(({ source }) => source))];
@@ -63,7 +62,7 @@ export function buildResourceTable(
         claims.map(({ uri }) => keepers.get(uri)).find(Boolean) ??
         sources.find((source) => known().has(source)) ??
         sources[0]!;
-      for (const { uri } of claims) if (!keepers.has(uri)) keepers.set(uri, keeper);
+      for (const { uri } of claims) keepers.getOrInsert(uri, keeper);
     }
     return found.map(({ source, definition, uri }) => {
       const name = (keepers.get(uri) ?? source) === source ? uri : qualifier(source) + uri;
@@ -88,7 +87,7 @@ export function buildResourceTable(
     const listed = byUri.get(uri);
     if (listed) return [listed];
     const suppliers = [...offers.keys()].filter((source) => offers.get(source)?.resources);
-    const named = [...offers.keys()].find((source) => uri.startsWith(qualifier(source)));
+    const named = offers.keys().find((source) => uri.startsWith(qualifier(source)));
     if (named !== undefined) {
       // Only what is contested has a qualified form, or it would be a second name for any resource.
       const own = uri.slice(qualifier(named).length);

@@ -1,7 +1,6 @@
 import type { ProxyConfig } from '../model/config.ts';
 import { type Diagnostic, within } from '../model/diagnostic.ts';
 import type { Entry } from '../model/gateway.ts';
-import { groupBy } from '../model/group-by.ts';
 import { quote } from '../model/quote.ts';
 import type { SourceTool } from '../model/source.ts';
 import { labelOf } from './spelling.ts';
@@ -31,7 +30,7 @@ function conflict({ config }: Slice, entry: Entry, first: Slice, rival: Entry): 
 /** Tyk's rule for the slices of one API: a name that two of them share means one operation. The later slice is at fault. */
 export function checkSharedNames(slices: readonly Slice[]): Diagnostic[] {
   const diagnostics: Diagnostic[] = [];
-  for (const [api, group] of groupBy(slices, ({ config }) => config.api)) {
+  for (const [api, group] of Map.groupBy(slices, ({ config }) => config.api)) {
     const holders = new Map<string, [Slice, Entry]>();
     for (const slice of api === undefined || group.length < 2 ? [] : group) {
       for (const entry of slice.entries) {

@@ -1,7 +1,6 @@
 import { isAbsolute, relative } from 'node:path';
 import { disarm } from '../io/disarm.ts';
 import type { Diagnostic, Place } from '../model/diagnostic.ts';
-import { groupBy } from '../model/group-by.ts';
 import { isList, isObject, type Json } from '../model/json.ts';
 import { count, digits, print, type Style, styleFor } from './style.ts';
 
@@ -69,7 +68,7 @@ function inGroup([first, ...rest]: readonly Diagnostic[], style: Style, more: nu
 /** The same fault reaches every proxy that shares a source, and is told once. */
 export const distinct = (diagnostics: readonly Diagnostic[]): Diagnostic[] =>
   [
-    ...groupBy(diagnostics, ({ message, subject, at, fix }) =>
+    ...Map.groupBy(diagnostics, ({ message, subject, at, fix }) =>
       JSON.stringify([message, subject, at, fix?.list]),
     ).values(),
   ].map(([first]) => first!);
@@ -86,7 +85,7 @@ export async function printDiagnostics(
         (diagnostic) => diagnostic.severity === severity && diagnostic.code !== 'repaired-name',
       ),
     );
-    for (const group of groupBy(own, ({ code }) => code).values()) {
+    for (const group of Map.groupBy(own, ({ code }) => code).values()) {
       const some = group.slice(0, IN_BRIEF + 1);
       const located = severity === 'note' ? some : (await import('../config/places/locate.ts')).locate(some);
       const blocks =

@@ -1,7 +1,6 @@
 import type { Difference } from '../catalog/records.ts';
 import type { Assessment } from '../gateway/stage.ts';
 import { disarm } from '../io/disarm.ts';
-import { groupBy } from '../model/group-by.ts';
 import { columns, digits, print, styleFor } from './style.ts';
 
 const MAX_HARMLESS = 20;
@@ -17,7 +16,7 @@ export const differencesIn = ({ ready }: Assessment): ProxyDifference[] =>
 /** Prints every difference, but for the tail of a long run of additions. */
 export function printDifferences(differences: readonly ProxyDifference[]): void {
   const { bold, dim, red } = styleFor(process.stdout);
-  for (const [proxy, own] of groupBy(differences, (difference) => difference.proxy)) {
+  for (const [proxy, own] of Map.groupBy(differences, (difference) => difference.proxy)) {
     const added = own.filter(({ kind }) => kind === 'added');
     const shown = [...own.filter(({ kind }) => kind !== 'added'), ...added.slice(0, MAX_HARMLESS)];
     const rows = shown.map(({ kind, name, detail, breaksCallers }) =>

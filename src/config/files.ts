@@ -75,8 +75,7 @@ export function createFileCache(): (overlay: ReadonlyMap<string, string | undefi
     return {
       read(path) {
         if (overlay.has(path)) return fromText(path, overlay.get(path) ?? '');
-        if (!sought.has(path)) sought.set(path, fromDisk(path));
-        return sought.get(path)!;
+        return sought.getOrInsertComputed(path, fromDisk);
       },
       close() {
         for (const path of onDisk.keys()) if (!sought.has(path) && !overlay.has(path)) onDisk.delete(path);

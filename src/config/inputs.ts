@@ -108,7 +108,7 @@ export function gatherInputs(
     for (const path of served.keys()) {
       if (dirname(path) !== folder || onDisk.has(path)) continue;
       // Going on without it would drop its access rules.
-      if (isProjectName(path) && ![...onDisk].some(isProjectName)) {
+      if (isProjectName(path) && !onDisk.values().some(isProjectName)) {
         const hint = 'Put it back, or restart Pegboard to serve the folder without it.';
         diagnostics.push(error('unreadable-file', 'the file is gone', { file: path }, hint));
       } else served.delete(path);
@@ -119,7 +119,7 @@ export function gatherInputs(
       .flatMap((path) => (locations.includes(path) ? [] : fromFile(path, fromEntry)));
     const settings = found.filter(({ kind }) => kind === 'definition' || kind === 'policy');
     // Documents that were passed over must not come to be served, whole and open, because the last definition has gone.
-    if ([...onDisk].some(isProjectName) || settings.some(({ file }) => !file.confined))
+    if (onDisk.values().some(isProjectName) || settings.some(({ file }) => !file.confined))
       configured.add(folder);
     const isConfigured = configured.has(folder) || settings.length > 0;
     return found.filter(({ kind, data, file }) => {

@@ -41,7 +41,7 @@ function hasSameTools(a: ProxySnapshot, b: ProxySnapshot): boolean {
   const others = [...b.tools.values()];
   return (
     a.tools.size === others.length &&
-    [...a.tools.values()].every(({ entry }, index) => isSameTool(entry, others[index]!.entry))
+    a.tools.values().every(({ entry }, index) => isSameTool(entry, others[index]!.entry))
   );
 }
 

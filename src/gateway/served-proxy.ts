@@ -128,7 +128,7 @@ export class ServedProxy implements Proxy {
   async list(kind: ListKind, caller: Caller): Promise<readonly JsonObject[]> {
     const snapshot = this.snapshot ?? (await this.#current());
     const { offers } = snapshot;
-    if (offers.size > 0 && ![...offers.values()].some(Boolean)) {
+    if (offers.size > 0 && !offers.values().some(Boolean)) {
       throw new RpcError(
         INTERNAL_ERROR,
         `Every source is down: ${[...offers.keys()].join(', ')}. Try again later.`,

@@ -11,7 +11,6 @@ import type { Subject } from '../model/call.ts';
 import type { ProxyConfig, SourceConfig } from '../model/config.ts';
 import type { Diagnostic } from '../model/diagnostic.ts';
 import type { Entry, Snapshot } from '../model/gateway.ts';
-import { groupBy } from '../model/group-by.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Selection } from '../model/selection.ts';
 import type { Health, Offer, SourceTool } from '../model/source.ts';
@@ -74,7 +73,7 @@ export class ProxySnapshot implements Snapshot {
       const offer = this.offers.get(id);
       const tools =
         offer &&
-        [...groupBy(offer.prompts ?? [], ({ name }) => name).values()].map(([definition]) => {
+        [...Map.groupBy(offer.prompts ?? [], ({ name }) => name).values()].map(([definition]) => {
           const tool = promptAsTool(sources.get(id)!.source, definition!, '');
           definitions.set(tool, definition!);
           return tool;
@@ -213,9 +212,11 @@ export class ProxySnapshot implements Snapshot {
     return (
       (lock === this.lock || lock === this.#recorded) &&
       sources.size === this.sources.size &&
-      [...sources].every(
-        ([id, shared]) => shared === this.sources.get(id) && shared.source.offer === this.offers.get(id),
-      ) &&
+      sources
+        .entries()
+        .every(
+          ([id, shared]) => shared === this.sources.get(id) && shared.source.offer === this.offers.get(id),
+        ) &&
       isDeepStrictEqual(config, this.config)
     );
   }

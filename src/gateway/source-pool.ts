@@ -77,7 +77,7 @@ export class SourcePool {
 
   #add(config: SourceConfig): Promise<SharedSource> {
     const { id, upstream } = config;
-    const alike = this.#reusable.get(id) ?? new Map<Upstream, Promise<SharedSource>>();
+    const alike = this.#reusable.getOrInsert(id, new Map());
     const forget = () => alike.delete(upstream) && alike.size === 0 && this.#reusable.delete(id);
     const opening = open(config, this.#log).then((source) => {
       const shared: SharedSource = new SharedSource(source, () => this.#close(shared));
@@ -86,7 +86,7 @@ export class SourcePool {
       return shared;
     });
     opening.catch(forget);
-    this.#reusable.set(id, alike.set(upstream, opening));
+    alike.set(upstream, opening);
     return opening;
   }
 

@@ -62,7 +62,7 @@ export const whenStarted = (sources: Iterable<SharedSource>): Promise<unknown> =
   Promise.all([...sources].map(({ started }) => started));
 
 const hasStarted = ({ sources }: ProxySnapshot): boolean =>
-  ![...sources.values()].some(({ isStarting }) => isStarting);
+  !sources.values().some(({ isStarting }) => isStarting);
 
 function outagesOf({ config, sources }: ProxySnapshot): Diagnostic[] {
   return config.sources.flatMap(({ id, at }): Diagnostic[] => {

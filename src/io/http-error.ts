@@ -26,7 +26,7 @@ const REASONS: readonly [RegExp, string][] = [
     /^(?:UND_ERR_INVALID_ARG|UND_ERR_NOT_SUPPORTED|ERR_INVALID_URL)$/,
     'a header or URL cannot be sent over HTTP',
   ],
-  [/^(?:Z_|ERR__?ERROR_)/, 'the reply could not be decompressed'],
+  [/^(?:Z_|ZSTD_|ERR__?ERROR_)/, 'the reply could not be decompressed'],
   [/^UNKNOWN_ENCODING$/, 'the reply is compressed more than once, or in a way that was not asked for'],
   [/^(?:HPE_|HTTPParserError)/, 'the reply is not valid HTTP'],
 ];

@@ -37,7 +37,13 @@ const proxyIn = (name: string): string | undefined =>
 
 const dispatcher = once((): ((request: HttpRequest, transfer: Transfer) => void) => {
   // Deadlines are the caller's. Idle sockets are unreferenced, so they keep no process alive.
-  const options = { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: 65_536, proxyTunnel: false };
+  const options = {
+    headersTimeout: 0,
+    bodyTimeout: 0,
+    maxHeaderSize: 65_536,
+    proxyTunnel: false,
+    allowH2: false,
+  };
   const [httpProxy, httpsProxy] = ['http_proxy', 'https_proxy'].map(proxyIn);
   if (!httpProxy && !httpsProxy) {
     const direct = new (agent())(options);
@@ -53,6 +59,7 @@ const LOST = new Set(['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE']);
 const DECODERS = new Map<string, (firstByte: number) => Transform>([
   ['gzip', () => zlib().createGunzip()],
   ['x-gzip', () => zlib().createGunzip()],
+  ['zstd', () => zlib().createZstdDecompress()],
   ['br', () => zlib().createBrotliDecompress()],
   // RFC 9110, 8.4.1.2: some servers leave out the zlib wrapper.
   ['deflate', (firstByte) => ((firstByte & 0x0f) === 8 ? zlib().createInflate() : zlib().createInflateRaw())],

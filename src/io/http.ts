@@ -38,7 +38,7 @@ export const asUtf8 = (header: string): string => Buffer.from(header, 'latin1').
 export function redirectOf(request: HttpRequest, status: number, headers: IncomingHeaders): URL | undefined {
   const location = REDIRECTS.has(status) && asUtf8(headerOf(headers, 'location') ?? '');
   const base = request.origin + request.path;
-  return location && URL.canParse(location, base) ? new URL(location, base) : undefined;
+  return (location && URL.parse(location, base)) || undefined;
 }
 
 /**

@@ -6,7 +6,7 @@ const MAX_DIGITS = 400;
 const LARGE = 8192;
 const SIXTEEN_DIGITS = /\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d+/g;
 
-/** A long integer passes through JSON.parse and JSON.stringify as a string that starts with this, which no input can know. */
+/** A long integer is parsed as a string that starts with this, which no input can know. A reviver is five times slower. */
 const mark = once(() => crypto.randomUUID());
 
 /** A number, or a bigint where a number would lose digits. */
@@ -75,15 +75,15 @@ export function parseJson(text: string): Json {
 /** JSON.stringify, except that a bigint is written as its digits. */
 export function stringifyJson(value: unknown, indent?: number): string {
   try {
-    return JSON.stringify(value, null, indent);
+    // Even a null replacer would take V8 off its fast path.
+    return JSON.stringify(value, undefined, indent);
   } catch (error) {
     if (!(error instanceof TypeError)) throw error;
-    const marked = JSON.stringify(
+    return JSON.stringify(
       value,
-      (_, part: unknown) => (typeof part === 'bigint' ? mark() + part : part),
+      (_, part: unknown) => (typeof part === 'bigint' ? JSON.rawJSON(String(part)) : part),
       indent,
     );
-    return marked.replaceAll(new RegExp(`"${mark()}(-?\\d+)"`, 'g'), '$1');
   }
 }
 

@@ -34,7 +34,6 @@ export function serverOf(document: JsonObject, operation?: Operation): string {
 /** A server as an HTTP URL, resolved against the URL that its document came from, if any. */
 export function resolveServer(server: string, documentUrl: string | undefined): URL | undefined {
   const base = documentUrl ?? (server.startsWith('//') ? 'https://host' : undefined);
-  if (server.includes('{') || !URL.canParse(server, base)) return undefined;
-  const url = new URL(server, base);
-  return /^https?:$/.test(url.protocol) ? url : undefined;
+  const url = server.includes('{') ? null : URL.parse(server, base);
+  return url && /^https?:$/.test(url.protocol) ? url : undefined;
 }

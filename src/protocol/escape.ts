@@ -2,7 +2,7 @@ import { once } from '../io/lazy.ts';
 import type { Part } from './wire.ts';
 
 // A reply is mostly JSON, with a quote to escape in every few bytes. JSON.stringify takes a branch for each. A table
-// of byte pairs takes none, and is about five times as fast.
+// of byte pairs takes none, and is about twice as fast.
 
 /** In characters. The escaped slice stays small enough for the young generation. */
 const SLICE = 48 * 1024;

@@ -83,8 +83,8 @@ export function serveStdio(proxy: Proxy, input: Readable, output: Writable, log:
     }
   }
 
-  let finish: () => void;
-  const done = new Promise<void>((resolve) => (finish = resolve))
+  const { promise: finished, resolve: finish } = Promise.withResolvers<void>();
+  const done = finished
     .then(() => {
       session.end();
       input.destroy();

@@ -71,11 +71,10 @@ export class Workload {
   hold(stream: Stream, callerId: string): () => void {
     this.checkOpen();
     if (this.#streamCount >= MAX_STREAMS) {
-      const [oldest] = [...this.#streams.values()].reduce((most, own) => (own.size > most.size ? own : most));
+      const [oldest] = this.#streams.values().reduce((most, own) => (own.size > most.size ? own : most));
       oldest?.end();
     }
-    const own = this.#streams.get(callerId) ?? new Set();
-    this.#streams.set(callerId, own.add(stream));
+    const own = this.#streams.getOrInsert(callerId, new Set()).add(stream);
     this.#streamCount++;
     return () => {
       this.#streamCount--;

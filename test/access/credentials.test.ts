@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { createCredentials } from '../../src/sources/credentials/credentials.ts';
 import { startUpstream } from '../support/upstream.ts';
@@ -32,7 +32,7 @@ async function startTokenEndpoint(refuse = (_form, _headers) => undefined) {
 }
 
 describe('masking', () => {
-  test('hides a secret in each way that a reply may spell it', () => {
+  test('hides a secret in each way that a reply may spell it', async () => {
     const spellings = [
       (text) => text,
       encodeURIComponent,
@@ -43,7 +43,7 @@ describe('masking', () => {
       (text) => JSON.stringify(text).slice(1, -1).replaceAll('/', '\\/'),
       (text) => JSON.stringify(JSON.stringify(text)).slice(3, -3),
     ];
-    fc.assert(
+    await fc.assert(
       fc.property(fc.string({ minLength: 8, maxLength: 40, size: 'max' }), (secret) => {
         const credentials = credentialsOf({ auth: { bearer: secret } });
         for (const spell of spellings)

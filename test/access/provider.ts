@@ -4,7 +4,7 @@ import { jwtVerify } from 'jose';
 import { onTestFinished, vi } from 'vitest';
 import { AUDIENCE, EXCHANGE, makeSigner } from './issuer.ts';
 
-// It warns of Node 20, and of keeping its state in memory.
+// It warns of keeping its state in memory.
 vi.spyOn(console, 'warn').mockImplementation(() => {});
 const { Provider } = await import('oidc-provider');
 

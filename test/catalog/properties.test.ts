@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { writeFixes } from '../../src/config/fix/write-fixes.ts';
 import { openGateway } from '../../src/create-gateway.ts';
@@ -110,7 +110,7 @@ test('the fixes leave no hard error, and a second round changes nothing', async 
   await fc.assert(property, { seed: SEED, numRuns: 100 });
 });
 
-test('through additions, removals, outages and reordering no name has two meanings, and no tool two names', () => {
+test('through additions, removals, outages and reordering no name has two meanings, and no tool two names', async () => {
   const ids = ['a', 'b', 'c', 'api'];
   // An operation keeps its id here: one that passes to another path takes its name along, by design.
   const pool = fc.uniqueArray(fc.tuple(route, fc.option(name, { nil: undefined })), {
@@ -150,5 +150,5 @@ test('through additions, removals, outages and reordering no name has two meanin
       records = catalog.saved();
     }
   });
-  fc.assert(property, { seed: SEED, numRuns: 1000 });
+  await fc.assert(property, { seed: SEED, numRuns: 1000 });
 });

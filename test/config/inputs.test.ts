@@ -36,7 +36,7 @@ describe('inputs', () => {
     const script = `
       import { createRequire, register } from 'node:module';
       register('data:text/javascript,' + encodeURIComponent(${JSON.stringify(hook)}));
-      const { createLoader } = await import('${new URL('../../build/config/loader.js', import.meta.url).href}');
+      const { createLoader } = await import('${new URL('../../src/config/loader.ts', import.meta.url).href}');
       const { proxies } = await createLoader({ inputs: [${JSON.stringify(file)}] })();
       console.log(proxies.length, Object.keys(createRequire(process.cwd()).cache).filter((path) => path.includes('node_modules')).length);`;
     expect(execFileSync(process.execPath, ['--input-type=module', '-e', script]).toString()).toBe('1 0\n');

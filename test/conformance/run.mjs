@@ -1,4 +1,4 @@
-// Runs the official conformance suite against Pegboard in front of the fixture. Needs Node 22 or later, and a build.
+// Runs the official conformance suite against Pegboard in front of the fixture. Needs a build.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -86,8 +86,6 @@ async function score(client, upstream) {
 }
 
 try {
-  if (Number.parseInt(process.versions.node) < 22)
-    throw new Error('The conformance suite needs Node 22 or later.');
   const install = [
     'install',
     '--prefix',

@@ -372,3 +372,16 @@ test.each([
   );
   expect(await textFrom(await clientOf(upstream), 'go')).toBe('went in 3');
 });
+
+test('a stream is resumed from an id that came without data', async () => {
+  let called;
+  const upstream = await handMade(({ id, method }, response, { headers }) => {
+    if (method === 'tools/call')
+      return (called = id) && response.writeHead(200, STREAM).end('retry: 10\nid: 7\n\n');
+    return (
+      headers['last-event-id'] === '7' &&
+      response.writeHead(200, STREAM).end(event({ id: called, result: say('resumed') }))
+    );
+  });
+  expect(await textFrom(await clientOf(upstream), 'go')).toBe('resumed');
+});

@@ -94,7 +94,7 @@ export function createMutator(fixtures) {
 }
 
 export const asJson = (value) => JSON.stringify(value).replaceAll(NUMERAL, '$1');
-export const asYaml = (value) => dump(value).replaceAll(NUMERAL, '$1');
+export const asYaml = (value) => dump(value, { maxDepth: 5000 }).replaceAll(NUMERAL, '$1');
 
 /** Cuts, repeats or inserts a few characters. */
 export function mutateText(text, { pick, below }) {

@@ -2,9 +2,9 @@
 import assert from 'node:assert/strict';
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { openGateway } from '../../build/create-gateway.js';
-import { ownerOf } from '../../build/gateway/owner.js';
-import { SILENT } from '../../build/io/log.js';
+import { openGateway } from '../../src/create-gateway.ts';
+import { ownerOf } from '../../src/gateway/owner.ts';
+import { SILENT } from '../../src/io/log.ts';
 
 const [folder, baseUrl] = process.argv.slice(2);
 const file = join(folder, 'api.json');

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync, zstdCompressSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { exchange, openStream, targetOf } from '../../src/io/http.ts';
 import { documentOf } from '../rest/support.ts';
@@ -15,6 +15,7 @@ test.each([
   ['deflate', deflateRawSync],
   ['identity, GZIP', gzipSync],
   ['br', brotliCompressSync],
+  ['zstd', zstdCompressSync],
 ])('a reply in %s is decompressed', async (encoding, compress) => {
   const bytes = randomBytes(200_000);
   const { url } = await startUpstream((_, response) =>

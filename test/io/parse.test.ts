@@ -1,9 +1,9 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseJson, stringifyJson } from '../../src/io/json.ts';
 import { parseData } from '../../src/io/parse.ts';
 
-test('JSON keeps long integers, and strings that look like them', () => {
+test('JSON keeps long integers, and strings that look like them', async () => {
   const long = fc
     .bigInt({ min: 2n ** 53n, max: 10n ** 30n })
     .chain((value) => fc.constantFrom(value, -value));
@@ -21,7 +21,7 @@ test('JSON keeps long integers, and strings that look like them', () => {
   const property = fc.property(value, fc.constantFrom(0, 2), (data, indent) => {
     expect(parseJson(stringifyJson(data, indent))).toEqual(data);
   });
-  fc.assert(property, { seed: 3, numRuns: 300 });
+  await fc.assert(property, { seed: 3, numRuns: 300 });
 });
 
 test.each(['{9007199254740993 :1}', '[09007199254740993]', '[9007199254740993 1]'])(

@@ -1,6 +1,6 @@
 import { Ajv } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { flatten } from '../../src/openapi/schema/flatten.ts';
 import { publish } from '../../src/openapi/schema/publish.ts';
@@ -101,7 +101,7 @@ test.each([
   expect(JSON.stringify(published(ref('n0'), schemas)).length).toBeLessThanOrEqual(16_384);
 });
 
-test('whatever the document holds, the schema compiles in both dialects and its check ends', () => {
+test('whatever the document holds, the schema compiles in both dialects and its check ends', async () => {
   const junk = fc.constantFrom(true, false, null, -1, 2, 0.5, 'x', '(', [], ['a', 'a'], {});
   const type = fc.constantFrom('object', 'array', 'string', 'file', ['array', 'null'], 'nonsense');
   const leaves = [
@@ -151,7 +151,7 @@ test('whatever the document holds, the schema compiles in both dialects and its 
       expect(createValidator(root)({ a: { a: value } }) ?? '').not.toContain('too deeply');
     },
   );
-  fc.assert(property, { seed: 11, numRuns: 200 });
+  await fc.assert(property, { seed: 11, numRuns: 200 });
 });
 
 test.each([

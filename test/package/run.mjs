@@ -65,7 +65,7 @@ async function fromTarball() {
     .map(({ path }) => path)
     .filter((path) => !/^(?:dist\/|package\.json|README\.md|LICENSE)/.test(path));
   assert.deepEqual(strays, []);
-  await run(folder, 'npm', 'install', join(scratch, filename), 'zod@4', 'typescript@7', '@types/node@20');
+  await run(folder, 'npm', 'install', join(scratch, filename), 'zod@4', 'typescript@7', '@types/node@26');
   await serves(folder, 'npx', '--no', 'pegboard');
 
   writeFileSync(
@@ -80,7 +80,7 @@ async function fromTarball() {
     '--module',
     'nodenext',
     '--target',
-    'es2023',
+    'es2026',
     '--types',
     'node',
     'main.ts',

@@ -1,5 +1,5 @@
 import { validateHeaderValue } from 'node:http';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { headerParameters } from '../../src/protocol/header-parameters.ts';
 import { mirrorHeaders, verifyParameterHeaders, verifyRoutingHeaders } from '../../src/protocol/headers.ts';
@@ -25,7 +25,7 @@ test('follows nested properties, and leaves out what is null or absent', () => {
   expect(mirror({ deep: { constructor: -7 } })).toEqual({ ...always, 'mcp-param-count': '-7' });
 });
 
-test('what it writes is a legal header, and verifies against that text alone', () => {
+test('what it writes is a legal header, and verifies against that text alone', async () => {
   const property = fc.property(fc.string({ unit: 'binary' }), (text) => {
     const params = { name: text, arguments: { v: text } };
     const headers = mirrorHeaders('tools/call', params, SCHEMA);
@@ -35,7 +35,7 @@ test('what it writes is a legal header, and verifies against that text alone', (
     expect(() => verifyRoutingHeaders(headers, 'tools/call', { name: `${text}x` })).toThrow(/mcp-name/);
     expect(() => verifyParameterHeaders(headers, { v: `${text} ` }, SCHEMA)).toThrow(/mcp-param-v/);
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 test.each([

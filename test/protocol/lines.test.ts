@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { Readable, Writable } from 'node:stream';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { MAX_MESSAGE_BYTES } from '../../src/model/limits.ts';
 import { createLineWriter, readLines } from '../../src/protocol/lines.ts';

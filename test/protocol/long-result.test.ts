@@ -1,5 +1,5 @@
 import { Writable } from 'node:stream';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { escapeText } from '../../src/protocol/escape.ts';
 import { keepSpelling, writeToolResult } from '../../src/protocol/long-result.ts';
@@ -22,13 +22,13 @@ test('every pair of characters up to U+00FF is escaped as JSON.stringify does it
   expect(wrong).toEqual([]);
 });
 
-test('any text survives escaping, wherever it is sliced', () => {
+test('any text survives escaping, wherever it is sliced', async () => {
   const unit = fc.oneof(
     { weight: 30, arbitrary: fc.constantFrom('"', '\\', '\n', '\t', 'a', 'é', '鋼', '😀', '\u2028', '\x7f') },
     fc.constantFrom('\0', '\x1f', '\ud83d', '\ude00'),
   );
   const cases = [fc.string({ unit, minLength: 1 }), fc.integer({ min: 1, max: 120_000 })] as const;
-  fc.assert(
+  await fc.assert(
     fc.property(...cases, (piece, length) => {
       const text = ''.padEnd(length, piece);
       return JSON.parse(`"${textOf(escapeText(text))}"`) === text;

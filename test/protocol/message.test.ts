@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { RpcError } from '../../src/model/rpc-error.ts';
 import {
@@ -51,7 +51,7 @@ test('keeps the digits of a big integer, as an id too', () => {
   expect(writeResult(id, result)).toBe(text);
 });
 
-test('fails on any JSON only with an RpcError', () => {
+test('fails on any JSON only with an RpcError', async () => {
   const part = fc.option(fc.jsonValue(), { nil: undefined });
   const message = fc.record({
     jsonrpc: fc.constant('2.0'),
@@ -67,7 +67,7 @@ test('fails on any JSON only with an RpcError', () => {
       return error instanceof RpcError;
     }
   };
-  fc.assert(fc.property(message, check), { seed: 1 });
+  await fc.assert(fc.property(message, check), { seed: 1 });
 });
 
 test.each([[{}], [{ ttlMs: undefined }], [{ ttlMs: 0 }]])(

@@ -177,7 +177,7 @@ test('UBJSON is bytes, and a compression that was not asked for is an error', as
     bytes.toString('base64'),
   );
   const result = await resultOf(
-    replying(200, { 'content-encoding': 'zstd', 'content-type': 'text/plain' }, bytes),
+    replying(200, { 'content-encoding': 'compress', 'content-type': 'text/plain' }, bytes),
   );
   expect([result.isError, textOf(result)]).toEqual([true, expect.stringContaining('compressed')]);
 });

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { createSearchIndex } from '../../src/catalog/search/search-index.ts';
 import { stem, termsOf } from '../../src/catalog/search/words.ts';
@@ -97,7 +97,7 @@ test('any query gives distinct, visible tools within the limit, and builds no sc
       expect([...new Set(hits)].filter((name) => visible.includes(name))).toEqual(hits);
     },
   );
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
   expect(searchIn([])('anything')).toEqual([]);
 });
 

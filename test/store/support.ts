@@ -18,12 +18,12 @@ export function recordingLog() {
 
 export const withCode = (code) => ({ diagnostics: [{ code }] });
 
-const BUILT = new URL('../../build/store/open-store.js', import.meta.url);
+const OPEN_STORE = new URL('../../src/store/open-store.ts', import.meta.url);
 
 /** Runs code in another process, with `store` open. */
 export function inProcess(config, code) {
   const script = `
-    import { openStore } from '${BUILT.href}';
+    import { openStore } from '${OPEN_STORE.href}';
     const store = await openStore(${JSON.stringify(config)}, console);
     ${code}
     await store.close();`;

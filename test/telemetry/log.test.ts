@@ -59,8 +59,8 @@ test('a stalled reader costs bounded memory, and is told how many lines it lost'
 });
 
 test.each(['', 'process.exit(3)'])('the last lines are written when the process ends by "%s"', (ending) => {
-  const built = new URL('../../build/io/stderr-log.js', import.meta.url).href;
-  const script = `import { createStderrLog } from '${built}'; createStderrLog().info('last'); ${ending}`;
+  const module = new URL('../../src/io/stderr-log.ts', import.meta.url).href;
+  const script = `import { createStderrLog } from '${module}'; createStderrLog().info('last'); ${ending}`;
   const { stderr } = spawnSync(process.execPath, ['--input-type=module', '-e', script]);
   expect(parseLines(stderr)).toMatchObject([{ message: 'last' }]);
 });

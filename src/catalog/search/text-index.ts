@@ -1,5 +1,4 @@
 import { cached } from '../../io/lazy.ts';
-import { groupBy } from '../../model/group-by.ts';
 import { termsOf } from './words.ts';
 
 /** The terms that may stand for one word of a query, each with its weight. A document scores by its best. */
@@ -76,7 +75,7 @@ export function createTextIndex<Document>(
     cached((): Postings => ({ documents: [], frequencies: [] }), index),
   );
 
-  const families = groupBy(index.keys(), (term) => term.slice(0, ROOT_LENGTH));
+  const families = Map.groupBy(index.keys(), (term) => term.slice(0, ROOT_LENGTH));
 
   return {
     has: (term) => index.has(term),

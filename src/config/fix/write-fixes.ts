@@ -4,7 +4,6 @@ import { parseData } from '../../io/parse.ts';
 import { readText } from '../../io/read-text.ts';
 import { writeAtomically } from '../../io/write-atomically.ts';
 import { type Diagnostic, loadError, messageOf } from '../../model/diagnostic.ts';
-import { groupBy } from '../../model/group-by.ts';
 import { asList, asObject, asText, type Json, type JsonObject } from '../../model/json.ts';
 import type { Primitive } from '../../model/selection.ts';
 import { attempt } from '../outcome.ts';
@@ -21,9 +20,7 @@ function mergeList(
   const merged = [...asList(list)];
   const indexes = new Map(merged.map((item, index) => [keyOf(asObject(item)), index] as const).reverse());
   for (const addition of additions.map(asObject)) {
-    const key = keyOf(addition);
-    if (!indexes.has(key)) indexes.set(key, merged.length);
-    const index = indexes.get(key)!;
+    const index = indexes.getOrInsert(keyOf(addition), merged.length);
     merged[index] = mergeEntry(asObject(merged[index]), addition);
   }
   return merged;
@@ -54,7 +51,7 @@ function withFixes(data: Json | undefined, fixes: readonly Fix[], depth = 0): Js
       sourceKey,
     );
   const parent = asObject(data);
-  const changed = [...groupBy(fixes, ({ path }) => String(path[depth]))].map(
+  const changed = [...Map.groupBy(fixes, ({ path }) => String(path[depth]))].map(
     ([key, below]) => [key, withFixes(parent[key], below, depth + 1)] as const,
   );
   return { ...parent, ...Object.fromEntries(changed) };
@@ -87,7 +84,7 @@ export async function writeFixes(diagnostics: readonly Diagnostic[]): Promise<st
   const fixes = diagnostics.flatMap(({ fix }) =>
     fix?.list?.path ? [{ primitive: fix.primitive, file: fix.list.file, path: fix.list.path }] : [],
   );
-  const changes = [...groupBy(fixes, ({ file }) => file)].flatMap(([file, own]) => {
+  const changes = [...Map.groupBy(fixes, ({ file }) => file)].flatMap(([file, own]) => {
     const text = fixedText(file, own);
     return text === undefined ? [] : [{ file, text }];
   });

@@ -1,7 +1,6 @@
 import { readText } from '../../io/read-text.ts';
 import { isFile } from '../../io/stat.ts';
 import type { Diagnostic, Place } from '../../model/diagnostic.ts';
-import { groupBy } from '../../model/group-by.ts';
 import { attempt } from '../outcome.ts';
 import { positionsOf } from './positions.ts';
 
@@ -22,7 +21,7 @@ function linesOf(text: string, places: readonly Place[]): [Place, number][] {
 export function locate(diagnostics: readonly Diagnostic[]): Diagnostic[] {
   const places = diagnostics.flatMap(({ at }) => (at?.path?.length && at.line === undefined ? [at] : []));
   const lines = new Map(
-    [...groupBy(places, ({ file }) => file)].flatMap(([file, inFile]) => {
+    [...Map.groupBy(places, ({ file }) => file)].flatMap(([file, inFile]) => {
       const text = isFile(file) ? attempt(() => readText(file)).value : undefined;
       return text === undefined ? [] : linesOf(text, inFile);
     }),

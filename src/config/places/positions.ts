@@ -19,10 +19,7 @@ function treeOf(paths: readonly Path[]): Wanted {
   const root: Wanted = { children: new Map() };
   for (const path of paths) {
     let node = root;
-    for (const step of path.map(String)) {
-      if (!node.children.has(step)) node.children.set(step, { children: new Map() });
-      node = node.children.get(step)!;
-    }
+    for (const step of path.map(String)) node = node.children.getOrInsert(step, { children: new Map() });
   }
   return root;
 }

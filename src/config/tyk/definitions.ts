@@ -4,7 +4,6 @@ import { memoize } from '../../io/lazy.ts';
 import type { Access, Key, Limit, Policy } from '../../model/access.ts';
 import type { Definition, ProxyConfig, SourceConfig } from '../../model/config.ts';
 import { type Diagnostic, type Place, within } from '../../model/diagnostic.ts';
-import { groupBy } from '../../model/group-by.ts';
 import { asObject, type JsonObject } from '../../model/json.ts';
 import { didYouMean } from '../../model/nearest.ts';
 import { quote } from '../../model/quote.ts';
@@ -218,7 +217,7 @@ export function readDefinitions(
     if (fault) diagnostics.push(fault);
     return !fault;
   });
-  const apis = groupBy(
+  const apis = Map.groupBy(
     addressed.filter(({ kind }) => kind === 'api'),
     ({ id }) => id,
   );

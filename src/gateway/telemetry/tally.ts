@@ -42,7 +42,7 @@ export function createTally(): { sources: readonly SourceTally[]; count: (record
       requestBytes: 0,
       replyBytes: 0,
     };
-    byProxy.set(proxy, (byProxy.get(proxy) ?? new Map<string, SourceTally>()).set(source, tally));
+    byProxy.getOrInsert(proxy, new Map()).set(source, tally);
     sources.push(tally);
     return tally;
   }

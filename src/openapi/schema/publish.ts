@@ -20,7 +20,7 @@ export function publish(
 
   if (explored.isWhole) {
     const whole = render(explored, { cutAt: Infinity, hasNestedNotes: true });
-    const isFlat = [...explored.nodes.values()].every(({ shape }) => shape.links.length === 0);
+    const isFlat = explored.nodes.values().every(({ shape }) => shape.links.length === 0);
     if (isFlat || fits(whole)) return whole;
     const terse = render(explored, { cutAt: Infinity, hasNestedNotes: false });
     if (fits(terse)) return terse;

@@ -15,31 +15,29 @@ export interface Callback {
 /** Listens on loopback for the browser's return (RFC 8252, 7.3). A request with another state is turned away, and ends nothing. */
 export async function listenForCallback(port: number, state: string): Promise<Callback> {
   const server = createServer();
-  const returned = new Promise<URLSearchParams>((resolve) => {
-    server.on('request', ({ url = '' }, response) => {
-      const query = new URLSearchParams(url.startsWith(`${PATH}?`) ? url.slice(PATH.length) : '');
-      const isOurs = query.get('state') === state;
-      response.writeHead(isOurs ? 200 : 400, {
-        'content-type': 'text/plain; charset=utf-8',
-        'cache-control': 'no-store',
-      });
-      if (isOurs) response.on('close', () => resolve(query));
-      response.end(
-        isOurs
-          ? 'You can close this page and return to the terminal.'
-          : 'This is not the sign-in that Pegboard is waiting for.',
-      );
+  const { promise: returned, resolve, reject } = Promise.withResolvers<URLSearchParams>();
+  server.on('request', ({ url = '' }, response) => {
+    const query = new URLSearchParams(url.startsWith(`${PATH}?`) ? url.slice(PATH.length) : '');
+    const isOurs = query.get('state') === state;
+    response.writeHead(isOurs ? 200 : 400, {
+      'content-type': 'text/plain; charset=utf-8',
+      'cache-control': 'no-store',
     });
+    if (isOurs) response.on('close', () => resolve(query));
+    response.end(
+      isOurs
+        ? 'You can close this page and return to the terminal.'
+        : 'This is not the sign-in that Pegboard is waiting for.',
+    );
   });
   await once(server.listen(port, '127.0.0.1'), 'listening');
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${PATH}`,
-    answer: () =>
-      new Promise((resolve, reject) => {
-        const giveUp = (): void => reject(new Error(`nobody signed in within ${WAIT_MINUTES} minutes`));
-        setTimeout(giveUp, WAIT_MINUTES * 60_000).unref();
-        void returned.then(resolve);
-      }),
+    answer() {
+      const giveUp = (): void => reject(new Error(`nobody signed in within ${WAIT_MINUTES} minutes`));
+      setTimeout(giveUp, WAIT_MINUTES * 60_000).unref();
+      return returned;
+    },
     close: () => server.close().closeAllConnections(),
   };
 }

@@ -52,8 +52,9 @@ export interface Settings {
 export class Connection implements Peer {
   readonly link: Link;
   readonly events: Settings['events'];
+  readonly #ending = Promise.withResolvers<Failure>();
   /** Resolves to the reason once the connection has ended. */
-  readonly ended: Promise<Failure>;
+  readonly ended = this.#ending.promise;
   version: string | undefined;
   /** What the server said of itself in the handshake. */
   capabilities: JsonObject = {};
@@ -66,13 +67,11 @@ export class Connection implements Peer {
   #opening: Promise<void> | undefined;
   #verbose: Promise<unknown> | undefined;
   #heard = 0;
-  #onEnd!: (failure: Failure) => void;
   #closed: Promise<void> | undefined;
 
   constructor(settings: Settings, openLink: (peer: Peer) => Link) {
     this.#settings = settings;
     this.events = settings.events;
-    this.ended = new Promise((resolve) => (this.#onEnd = resolve));
     this.link = openLink(this);
   }
 
@@ -184,7 +183,7 @@ export class Connection implements Peer {
   close(failure = new Failure('lost', 'the connection was closed')): Promise<void> {
     this.failure ??= failure;
     this.#requests.failAll(failure);
-    this.#onEnd(failure);
+    this.#ending.resolve(failure);
     return (this.#closed ??= this.link.close());
   }
 

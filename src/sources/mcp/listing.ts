@@ -98,7 +98,7 @@ export class Listing {
       resources: this.#lists.get('resources')?.definitions,
       templates: this.#lists.get('resourceTemplates')?.definitions,
       instructions,
-      isPrivate: [...this.#lists.values()].some(({ isPrivate }) => isPrivate),
+      isPrivate: this.#lists.values().some(({ isPrivate }) => isPrivate),
       diagnostics: KINDS.flatMap((kind) => this.#lists.get(kind)?.diagnostics ?? []),
     };
   }

@@ -29,8 +29,8 @@ export class Pending implements Task {
   /** Seconds that the server may stay silent. */
   readonly timeout: number;
   readonly answer: Promise<JsonObject>;
-  resolve!: (result: JsonObject) => void;
-  reject!: (error: Error) => void;
+  readonly resolve: (result: JsonObject) => void;
+  readonly reject: (error: Error) => void;
   readonly madeAt = performance.now();
   heardAt = this.madeAt;
   /** The server's questions that are with the client. */
@@ -44,10 +44,11 @@ export class Pending implements Task {
     this.outgoing = outgoing;
     this.codec = codec;
     this.timeout = timeout;
-    this.answer = new Promise((resolve, reject) => {
-      this.resolve = resolve;
-      this.reject = reject;
-    });
+    ({
+      promise: this.answer,
+      resolve: this.resolve,
+      reject: this.reject,
+    } = Promise.withResolvers<JsonObject>());
   }
 
   get deadline(): number {

@@ -29,7 +29,8 @@ const UPDATED = 'notifications/resources/updated';
 /** Keeps one server connected and listed, and sends it calls. */
 class McpSource implements Source {
   health: Health = { state: 'starting' };
-  readonly started: Promise<void>;
+  readonly #starting = Promise.withResolvers<void>();
+  readonly started = this.#starting.promise;
 
   readonly #id: string;
   readonly #upstream: StdioUpstream | RemoteUpstream;
@@ -41,7 +42,6 @@ class McpSource implements Source {
   /** The connection for lists and notices, and for calls unless they have sessions. It may be still shaking hands. */
   #main: Connection | undefined;
   #sessions: Sessions | undefined;
-  #onStarted!: () => void;
   #lastDetail: string | undefined;
   #isChecking = false;
   #isClosed = false;
@@ -70,7 +70,6 @@ class McpSource implements Source {
       () => this.#announce(),
       log,
     );
-    this.started = new Promise((resolve) => (this.#onStarted = resolve));
     void this.#stayConnected();
   }
 
@@ -102,7 +101,7 @@ class McpSource implements Source {
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    this.#onStarted();
+    this.#starting.resolve();
     await this.#disconnect(new Failure('lost', 'the gateway closed the connection'));
   }
 
@@ -194,7 +193,7 @@ class McpSource implements Source {
     if (health.state === 'down') this.#log.warn(`source "${this.#id}" is down: ${health.reason}`, fields);
     else if (before.state === 'down') this.#log.info(`source "${this.#id}" is back`, fields);
     this.#announce();
-    this.#onStarted();
+    this.#starting.resolve();
   }
 
   #announce(): void {

@@ -58,8 +58,8 @@ function rebase(value: Json | undefined, file: URL, root: URL, seen = new Set<ob
   for (const child of Object.values(holder)) rebase(child, file, root, seen);
   if (typeof holder.$ref !== 'string') return;
   const [name, fragment] = splitRef(holder.$ref);
-  if (!URL.canParse(name, file.href)) return;
-  const url = new URL(name, file);
+  const url = URL.parse(name, file.href);
+  if (!url) return;
   const isNear = url.protocol === root.protocol && url.host === root.host;
   const way = isNear
     ? `./${posix.relative(posix.dirname(root.pathname + 'x'), url.pathname)}${url.search}`
@@ -93,10 +93,9 @@ export async function bundle(
 
   async function add(name: string): Promise<void> {
     try {
-      if (!URL.canParse(name, root.href)) throw new Error('it is not a valid path or URL');
-      const url = new URL(name, root);
-      if (!loading.has(url.href)) loading.set(url.href, load(url));
-      files.set(name, await loading.get(url.href)!);
+      const url = URL.parse(name, root.href);
+      if (!url) throw new Error('it is not a valid path or URL');
+      files.set(name, await loading.getOrInsertComputed(url.href, () => load(url)));
     } catch (error) {
       failures.set(name, error);
     }

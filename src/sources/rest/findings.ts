@@ -1,5 +1,4 @@
 import { type Code, type Diagnostic, loadError, within } from '../../model/diagnostic.ts';
-import { groupBy } from '../../model/group-by.ts';
 import { didYouMean } from '../../model/nearest.ts';
 import { innerFields } from '../../openapi/body.ts';
 import type { Operation } from '../../openapi/model.ts';
@@ -46,7 +45,7 @@ function underEach(
   keysOf: (operation: Operation) => readonly string[],
 ): [string, Operation[]][] {
   const pairs = operations.flatMap((operation) => keysOf(operation).map((key) => ({ key, operation })));
-  return [...groupBy(pairs, ({ key }) => key)].map(([key, own]) => [
+  return [...Map.groupBy(pairs, ({ key }) => key)].map(([key, own]) => [
     key,
     own.map(({ operation }) => operation),
   ]);

@@ -39,8 +39,7 @@ function decode(
   }
   const charset = /;\s*charset="?([\w:-]+)/i.exec(contentType)?.[1] ?? 'utf-8';
   try {
-    // Outside a stream, some releases of Node read windows-1252 as Latin-1.
-    return new TextDecoder(charset).decode(body, { stream: isCut || !/^utf-?8$/i.test(charset) });
+    return new TextDecoder(charset).decode(body, { stream: isCut });
   } catch {
     // Under a charset that nobody knows, such as `binary`, it is bytes unless it reads as UTF-8.
     return isUtf8(body) ? body.toString() : undefined;

@@ -30,7 +30,7 @@ export function fixedNameOf({ fixed }: RestUpstream, slot: Slot): string | undef
   if (fixed.size === 0) return undefined;
   if (fixed.has(slot.name)) return slot.name;
   return slot.in === 'header'
-    ? [...fixed.keys()].find((name) => name.toLowerCase() === slot.name.toLowerCase())
+    ? fixed.keys().find((name) => name.toLowerCase() === slot.name.toLowerCase())
     : undefined;
 }
 

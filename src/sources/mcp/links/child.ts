@@ -1,11 +1,11 @@
 import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type crossSpawn from 'cross-spawn';
+import type * as CrossSpawn from 'cross-spawn';
 import { lazy } from '../../../io/lazy.ts';
 import type { StdioUpstream } from '../../../model/upstream.ts';
 
 // It finds `npx.cmd` for `npx` on Windows.
-const spawnCommand = lazy<typeof crossSpawn>('cross-spawn');
+const crossSpawn = lazy<typeof CrossSpawn>('cross-spawn');
 
 const IS_WINDOWS = process.platform === 'win32';
 const INHERITED = (
@@ -46,7 +46,7 @@ const startHelper = (command: string, args: string[]): ChildProcess =>
 /** Starts a server as the leader of its own process group, since `npx` and the like leave the work to a grandchild. */
 export function startChild({ command, args, env, cwd }: StdioUpstream): Child {
   const inherited = INHERITED.map((name) => [name, process.env[name]] as const);
-  const child = spawnCommand()(command, args, {
+  const child = crossSpawn().spawn(command, args, {
     cwd,
     env: Object.fromEntries([...inherited, ...env]),
     detached: !IS_WINDOWS,

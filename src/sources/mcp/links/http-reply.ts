@@ -45,19 +45,13 @@ function createEventReader(reading: Reading, onTooLarge: () => void): (chunk: Bu
     maxBufferSize: MAX_MESSAGE_BYTES + 256,
     onError: ({ type }) => type === 'max-buffer-size-exceeded' && onTooLarge(),
     onRetry: (ms) => (cursor.retryMs = ms),
-    onEvent({ id, event, data }) {
-      if (id) cursor.lastEventId = id;
+    onId: (id) => (cursor.lastEventId = id || undefined),
+    onEvent({ event, data }) {
       if (data.length > MAX_MESSAGE_BYTES / 3 && Buffer.byteLength(data) > MAX_MESSAGE_BYTES) onTooLarge();
       else if (data) reading.onEvent?.(data, event || 'message');
     },
   });
-  let hasBegun = false;
-  return (chunk) => {
-    const text = decoder.write(chunk);
-    // The format allows a byte-order mark, and a TextDecoder that drops it is several times slower.
-    parser.feed(hasBegun ? text : text.replace(/^\ufeff/, ''));
-    hasBegun ||= text !== '';
-  };
+  return (chunk) => parser.feed(decoder.write(chunk));
 }
 
 /** Sends a request and reads its reply to the end, as events or as one text. Rejects with a Failure. */

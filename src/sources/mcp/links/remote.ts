@@ -58,8 +58,8 @@ export class Remote {
 
   /** The endpoint at a URL, which may be relative to the server's. Undefined if it lies on another origin. */
   endpoint(reference: string | URL = ''): Endpoint | undefined {
-    if (!URL.canParse(reference.toString(), this.upstream.url)) return undefined;
-    const url = new URL(reference, this.upstream.url);
+    const url = URL.parse(String(reference), this.upstream.url);
+    if (!url) return undefined;
     const key = this.upstream.auth?.apiKey;
     if (key?.in === 'query' && key.name) url.searchParams.set(key.name, key.value);
     return url.origin === this.#origin ? { path: targetOf(url).path } : undefined;

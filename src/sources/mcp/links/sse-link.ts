@@ -12,8 +12,7 @@ import { Teller } from './teller.ts';
 export function openSseLink(remote: Remote, owner: () => Call | undefined, peer: Peer): Link {
   const task = createTask();
   const teller = new Teller(remote);
-  let onEndpoint: (endpoint: Endpoint) => void;
-  const announced = new Promise<Endpoint>((resolve) => (onEndpoint = resolve));
+  const { promise: announced, resolve: onEndpoint } = Promise.withResolvers<Endpoint>();
 
   // The stream is the session, so a silent one is put to the test and not simply opened again.
   const { sseReadTimeout } = remote.upstream;
