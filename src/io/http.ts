@@ -106,8 +106,7 @@ export function exchange(
       () => fail(new HttpError('timeout', `it timed out after ${timeout} s`, transfer.mayHaveArrived)),
       Math.min(timeout * 1000, MAX_TIMER_MS),
     );
-    if (call)
-      call.onCancel = () =>
-        fail(new HttpError('cancelled', 'the call was cancelled', transfer.mayHaveArrived));
+    const cancel = () => fail(new HttpError('cancelled', 'the call was cancelled', transfer.mayHaveArrived));
+    if (call) call.onCancel = cancel;
   });
 }

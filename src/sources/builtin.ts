@@ -106,8 +106,9 @@ function supervise(
       finish(errorResult(reason));
       (controller ??= new AbortController()).abort(new DOMException(reason, 'AbortError'));
     }
-    call.onCancel = () => stop(CANCELLED);
-    if (call.isCancelled) return call.onCancel();
+    const cancel = () => stop(CANCELLED);
+    if (call.isCancelled) return cancel();
+    call.onCancel = cancel;
     work(() => (controller ??= new AbortController()).signal).then(finish, (error) =>
       finish(errorResult(messageOf(error))),
     );

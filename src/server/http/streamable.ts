@@ -58,7 +58,8 @@ function receiveModern(message: Message, sender: HttpSender, reply: Reply): void
   const claims = readClaims(params);
   verifyRoutingHeaders(sender.headers, method, params);
   const call = dispatch(message, sender, reply, claims);
-  reply.onLeave = () => call?.abort();
+  const abort = () => call?.abort();
+  reply.onLeave = abort;
 }
 
 function receive(value: Json, sender: HttpSender, reply: Reply, sessions: Sessions): void {

@@ -102,6 +102,7 @@ export function readReply(request: HttpRequest, reading: Reading): Promise<Reply
       },
       onError: (error) => fail(toFailure(error)),
     });
-    task.abort = () => fail(cancelled());
+    const abort = () => fail(cancelled());
+    task.abort = abort;
   });
 }
