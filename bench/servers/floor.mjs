@@ -17,6 +17,7 @@ function relay({ id, params }, response) {
     { method: 'GET', path: `/orders/${params.arguments?.id ?? 0}` },
     {
       onRequestStart() {},
+      onResponseStart() {},
       onResponseData: (_, chunk) => chunks.push(chunk),
       onResponseError: () => response.destroy(),
       onResponseEnd() {

@@ -1,4 +1,3 @@
-import { channel } from 'node:diagnostics_channel';
 import { readFileSync, statSync } from 'node:fs';
 import { LoadError, loadError, messageOf } from '../model/diagnostic.ts';
 import { MAX_DOCUMENT_BYTES, MiB } from '../model/limits.ts';
@@ -7,12 +6,8 @@ import { isMissing } from './stat.ts';
 export const tooLarge = (file: string): LoadError =>
   loadError('too-large', `the file is larger than ${MAX_DOCUMENT_BYTES / MiB} MiB`, { at: { file } });
 
-/** Tells that a large document is about to be loaded. */
-export const LARGE_INPUT = 'pegboard:large-input';
-
 /** UTF-8 with or without a byte-order mark. */
 export function decodeText(bytes: Uint8Array, file: string): string {
-  if (bytes.length > MiB) channel(LARGE_INPUT).publish(file);
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch {

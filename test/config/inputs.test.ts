@@ -32,10 +32,10 @@ describe('inputs', () => {
 
   test('a bare document loads neither zod nor yaml', () => {
     const file = join(folderWith({ 'api.json': SHOP }), 'api.json');
-    const hook = `export const resolve = (name, context, next) => { if (/^(zod|yaml)/.test(name)) throw new Error(name); return next(name, context); }`;
+    const resolve = `(name, context, next) => { if (/^(zod|yaml)/.test(name)) throw new Error(name); return next(name, context); }`;
     const script = `
-      import { createRequire, register } from 'node:module';
-      register('data:text/javascript,' + encodeURIComponent(${JSON.stringify(hook)}));
+      import { createRequire, registerHooks } from 'node:module';
+      registerHooks({ resolve: ${resolve} });
       const { createLoader } = await import('${new URL('../../src/config/loader.ts', import.meta.url).href}');
       const { proxies } = await createLoader({ inputs: [${JSON.stringify(file)}] })();
       console.log(proxies.length, Object.keys(createRequire(process.cwd()).cache).filter((path) => path.includes('node_modules')).length);`;
