@@ -13,11 +13,13 @@ const YOUNG_BYTES = 6 * MiB;
 /** Collecting for more than this share of the time costs more than a small heap is worth, as with long replies or many clients. */
 const BUSY = { share: 0.08, overMs: 2000 };
 
-/** Keeps the heap small for as long as that is cheap. */
+/** V8 tidies an idle heap after seconds, and drops optimised code with it. Agents call in bursts, with longer pauses than that. */
+const IDLE_MS = 600_000;
+
+/** Keeps the heap small, until that proves costly. */
 async function tune(): Promise<void> {
   const { getHeapSpaceStatistics, setFlagsFromString } = await import('node:v8');
-  // The middle compiler only shortens the first seconds of a load, and keeps 15 MB for good.
-  setFlagsFromString('--no-maglev');
+  setFlagsFromString(`--memory-reducer-delay-ms=${IDLE_MS} --gc-memory-reducer-start-delay-ms=${IDLE_MS}`);
 
   let flags = '';
   function adjust(isBusy: boolean): void {
@@ -28,13 +30,14 @@ async function tune(): Promise<void> {
     if (next !== flags) setFlagsFromString((flags = next));
   }
 
-  let [since, spent, isBusy] = [performance.now(), 0, false];
-  adjust(isBusy);
-  new PerformanceObserver((list) => {
+  let [since, spent] = [performance.now(), 0];
+  adjust(false);
+  new PerformanceObserver((list, observer) => {
+    if (performance.now() - since > BUSY.overMs) [since, spent] = [performance.now(), 0];
     for (const { duration } of list.getEntries()) spent += duration;
-    const now = performance.now();
-    if (now - since > BUSY.overMs) [since, spent, isBusy] = [now, 0, spent > BUSY.share * (now - since)];
+    const isBusy = spent > BUSY.share * BUSY.overMs;
     adjust(isBusy);
+    if (isBusy) observer.disconnect();
   }).observe({ type: 'gc' });
 }
 
