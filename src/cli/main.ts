@@ -9,6 +9,8 @@ import { runProgram } from './program.ts';
 import { print, styleFor } from './style.ts';
 import { tuneEngine } from './tune-engine.ts';
 
+const OLDEST_NODE = 26;
+
 /** Tells of a user's mistake, and gives the exit code. Anything else is a defect, and keeps its stack trace. */
 async function explain(error: unknown): Promise<number> {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
@@ -29,6 +31,14 @@ for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code !== 'EPIPE') process.exitCode = 1;
   });
+}
+
+// Clients start this with whichever Node is first on their PATH, and npm only warns of an old one.
+if (Number.parseInt(process.versions.node) < OLDEST_NODE) {
+  print(process.stderr, [
+    `error: Pegboard needs Node ${OLDEST_NODE} or later, and ${process.execPath} is ${process.version}.`,
+  ]);
+  process.exit(1);
 }
 
 tuneEngine();

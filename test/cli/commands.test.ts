@@ -307,3 +307,11 @@ test('pruning the lock says which names it releases', async () => {
     'released  putOrder',
   ]);
 });
+
+test('an older Node is named as the cause', async () => {
+  const pretend = `Object.defineProperty(process.versions,'node',{value:'24.0.0'})`;
+  const { code, stderr } = await pegboard(['--version'], {
+    env: { NODE_OPTIONS: `--import=data:text/javascript,${pretend}` },
+  });
+  expect([code, stderr]).toEqual([1, expect.stringContaining('needs Node 26 or later')]);
+});
