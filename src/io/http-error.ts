@@ -12,6 +12,8 @@ export class HttpError extends Error {
   }
 }
 
+const PROXY_REFUSED = 'the HTTP proxy did not let the request through';
+
 const REASONS: readonly [RegExp, string][] = [
   [/^ECONNREFUSED$/, 'the connection was refused'],
   [/^(?:ENOTFOUND|EAI_)/, 'the host name could not be resolved'],
@@ -20,7 +22,7 @@ const REASONS: readonly [RegExp, string][] = [
   [/^(?:ECONNRESET|EPIPE|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH_MISMATCH)$/, 'the connection was lost'],
   [/CERT|^UNABLE_TO_/, 'the TLS certificate was not accepted'],
   [/^ERR_(?:SSL|TLS)|^EPROTO$/, 'the TLS handshake failed'],
-  [/^UND_ERR_(?:PRX|ABORTED)/, 'the HTTP proxy did not let the request through'],
+  [/^UND_ERR_(?:PRX|ABORTED)/, PROXY_REFUSED],
   [/^UND_ERR_HEADERS_OVERFLOW$/, 'the headers of the reply are too large'],
   [
     /^(?:UND_ERR_INVALID_ARG|UND_ERR_NOT_SUPPORTED|ERR_INVALID_URL)$/,
@@ -35,6 +37,9 @@ export const codeOf = (error: Error): string => (error as NodeJS.ErrnoException)
 
 /** Puts a failure into words by its code alone, since the original message may hold an address. */
 export function toHttpError(error: Error, mayHaveArrived: boolean): HttpError {
+  // undici files a proxy's refusal of a plain request under bad arguments.
+  if (error.message.startsWith('Proxy Authentication Required'))
+    return new HttpError('failed', PROXY_REFUSED, false);
   const code = codeOf(error);
   const reason = REASONS.find(([pattern]) => pattern.test(code))?.[1] ?? 'the request failed';
   return new HttpError('failed', code.startsWith('UND_') ? reason : `${reason} (${code})`, mayHaveArrived);

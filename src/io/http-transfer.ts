@@ -29,6 +29,8 @@ type Controller = Undici.Dispatcher.DispatchController;
 // undici's index would load a second copy of itself, Node's own, and replace the dispatcher of the global `fetch`.
 const agent = lazy<typeof Undici.Agent>('undici/lib/dispatcher/agent.js');
 const proxyAgent = lazy<typeof Undici.EnvHttpProxyAgent>('undici/lib/dispatcher/env-http-proxy-agent.js');
+const connect = lazy<Undici.Dispatcher['connect']>('undici/lib/api/api-connect.js');
+const base = lazy<typeof Undici.Dispatcher>('undici/lib/dispatcher/dispatcher.js');
 const zlib = lazy<typeof Zlib>('node:zlib');
 
 /** The proxy that a variable names. As with curl, it may leave out `http://`. */
@@ -49,8 +51,10 @@ const dispatcher = once((): ((request: HttpRequest, transfer: Transfer) => void)
     const direct = new (agent())(options);
     return (request, transfer) => direct.dispatch(request, transfer);
   }
+  // A tunnel is opened through this method, which only undici's index would add.
+  base().prototype.connect = connect();
   // This one parses a URL for every request, and writes `host` into the headers that it is given.
-  const proxied = new (proxyAgent())({ ...options, httpProxy, httpsProxy });
+  const proxied = new (proxyAgent())({ ...options, httpProxy, httpsProxy, proxyTls: { allowH2: false } });
   return (request, transfer) => proxied.dispatch({ ...request, headers: { ...request.headers } }, transfer);
 });
 

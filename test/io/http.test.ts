@@ -1,6 +1,12 @@
+import { execFileSync, spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:https';
+import { connect } from 'node:net';
+import { join } from 'node:path';
 import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync, zstdCompressSync } from 'node:zlib';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { exchange, openStream, targetOf } from '../../src/io/http.ts';
 import { documentOf } from '../rest/support.ts';
 import { folderWith, pegboard } from '../support/cli.ts';
@@ -103,4 +109,48 @@ test.each(['http://', ''])('HTTP_PROXY written as %shost and NO_PROXY are honour
     [`${api.url}/it`],
     ['/it'],
   ]);
+});
+
+test.skipIf(spawnSync('openssl', ['version']).error)(
+  'HTTPS goes straight, or through the tunnel of a proxy (needs openssl)',
+  async () => {
+    const cwd = folderWith({ 'api.json': documentOf({}) });
+    const request =
+      'req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=api -addext subjectAltName=IP:127.0.0.1';
+    execFileSync('openssl', request.split(' '), { cwd, stdio: 'ignore' });
+    const [key, cert] = ['key.pem', 'cert.pem'].map((name) => readFileSync(join(cwd, name)));
+    const api = createServer({ key, cert }, (_, response) => response.end('secure'));
+    await once(api.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void api.close());
+    const { port } = api.address();
+    const proxy = await startUpstream();
+    const tunnels = [];
+    proxy.server.on('connect', ({ url }, socket) => {
+      tunnels.push(url);
+      socket.write('HTTP/1.1 200 OK\r\n\r\n');
+      socket
+        .on('error', () => {})
+        .pipe(connect(port, '127.0.0.1').on('error', () => {}))
+        .pipe(socket);
+    });
+    for (const https_proxy of ['', proxy.url]) {
+      const env = { https_proxy, no_proxy: '', NODE_EXTRA_CA_CERTS: join(cwd, 'cert.pem') };
+      const args = ['call', 'it', 'api.json', '--base-url', `https://127.0.0.1:${port}`];
+      expect((await pegboard(args, { cwd, env })).stdout).toBe('secure\n');
+    }
+    expect(tunnels).toEqual([`127.0.0.1:${port}`]);
+  },
+);
+
+test("a proxy's refusal is named as that", async () => {
+  const [proxy, api] = [
+    await startUpstream((_, response) => response.writeHead(407).end()),
+    await startUpstream(),
+  ];
+  const options = {
+    cwd: folderWith({ 'api.json': documentOf({}) }),
+    env: { http_proxy: proxy.url, no_proxy: '' },
+  };
+  const { stdout } = await pegboard(['call', 'it', 'api.json', '--base-url', api.url], options);
+  expect(stdout).toMatch(/proxy did not let the request through.*not sent/);
 });

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { extname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { labelOf } from '../../catalog/spelling.ts';
 import type { RunningGateway } from '../../gateway/gateway.ts';
@@ -46,7 +46,7 @@ export async function run({ port }: { port?: number }): Promise<number> {
     shop: { openapi: './shop.json', baseUrl: `http://127.0.0.1:${(shop.address() as AddressInfo).port}` },
     notes: {
       command: process.execPath,
-      args: [fileURLToPath(new URL('../demo/notes-server.js', import.meta.url))],
+      args: [fileURLToPath(new URL(`../demo/notes-server${extname(import.meta.filename)}`, import.meta.url))],
     },
   };
   try {
