@@ -106,7 +106,7 @@ export class Reply implements Channel {
     const { response } = this;
     const { socket } = response.req;
     if (socket.destroyed) return;
-    // `end(body)` would add an empty write. With `response.cork`, Node 24 ends a chunked body before its last parts.
+    // `end(body)` would add an empty write. `response.cork` has been seen to end a chunked body before its last parts.
     socket.cork();
     writeParts(response, body);
     socket.uncork();
