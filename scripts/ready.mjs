@@ -1,9 +1,10 @@
 // Installs what a fresh clone lacks, then builds, so that `npm start` and `npm test` need no other step.
 import { execSync } from 'node:child_process';
-import { statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 
-if (Number.parseInt(process.versions.node) < 26) {
-  console.error(`Pegboard needs Node 26 or later, and this is ${process.version}.`);
+const oldest = Number(JSON.parse(readFileSync('package.json', 'utf8')).engines.node.replace('>=', ''));
+if (Number.parseInt(process.versions.node) < oldest) {
+  console.error(`Pegboard needs Node ${oldest} or later, and this is ${process.version}.`);
   process.exit(1);
 }
 

@@ -2,14 +2,13 @@
 import { CommanderError } from 'commander';
 import { UsageError } from '../config/request.ts';
 import { disarm } from '../io/disarm.ts';
+import { OLDEST_NODE } from '../io/version.ts';
 import { LoadError } from '../model/diagnostic.ts';
 import { RpcError } from '../model/rpc-error.ts';
 import { printDiagnostics } from './print-diagnostics.ts';
 import { runProgram } from './program.ts';
 import { print, styleFor } from './style.ts';
 import { tuneEngine } from './tune-engine.ts';
-
-const OLDEST_NODE = 26;
 
 /** Tells of a user's mistake, and gives the exit code. Anything else is a defect, and keeps its stack trace. */
 async function explain(error: unknown): Promise<number> {

@@ -1,3 +1,6 @@
 import { lazy } from './lazy.ts';
 
-export const VERSION = lazy<{ version: string }>('../../package.json')().version;
+const { version, engines } = lazy<{ version: string; engines: { node: string } }>('../../package.json')();
+
+export const VERSION = version;
+export const OLDEST_NODE = Number(engines.node.replace('>=', ''));
