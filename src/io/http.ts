@@ -106,6 +106,7 @@ export function exchange(
       () => fail(new HttpError('timeout', `it timed out after ${timeout} s`, transfer.mayHaveArrived)),
       Math.min(timeout * 1000, MAX_TIMER_MS),
     );
+    // Named first, or V8 would make it in the old generation and keep the whole call alive.
     const cancel = () => fail(new HttpError('cancelled', 'the call was cancelled', transfer.mayHaveArrived));
     if (call) call.onCancel = cancel;
   });

@@ -106,6 +106,7 @@ function supervise(
       finish(errorResult(reason));
       (controller ??= new AbortController()).abort(new DOMException(reason, 'AbortError'));
     }
+    // Named first, or V8 would make it in the old generation and keep the whole call alive.
     const cancel = () => stop(CANCELLED);
     if (call.isCancelled) return cancel();
     call.onCancel = cancel;

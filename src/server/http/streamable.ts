@@ -58,6 +58,7 @@ function receiveModern(message: Message, sender: HttpSender, reply: Reply): void
   const claims = readClaims(params);
   verifyRoutingHeaders(sender.headers, method, params);
   const call = dispatch(message, sender, reply, claims);
+  // Named first, or V8 would make it in the old generation and keep the whole call alive.
   const abort = () => call?.abort();
   reply.onLeave = abort;
 }

@@ -102,6 +102,7 @@ export function readReply(request: HttpRequest, reading: Reading): Promise<Reply
       },
       onError: (error) => fail(toFailure(error)),
     });
+    // Named first, or V8 would make it in the old generation and keep the whole call alive.
     const abort = () => fail(cancelled());
     task.abort = abort;
   });
