@@ -276,19 +276,25 @@ describe('credentials', () => {
 });
 
 describe('streams', () => {
-  test('a call whose stream is closed early is taken up again, not sent again', async () => {
-    let callId;
-    const upstream = await handMade(({ id, method }, response, { headers }) => {
-      if (method === 'tools/call')
-        return (callId = id) && response.writeHead(200, STREAM).end('id: e1\nretry: 10\ndata:\n\n');
-      return (
-        headers['last-event-id'] === 'e1' &&
-        response.writeHead(200, STREAM).end(event({ id: callId, result: say('resumed') }))
-      );
-    });
-    expect(await textFrom(await clientOf(upstream), 'go')).toBe('resumed');
-    expect(upstream.requestsFor('tools/call')).toHaveLength(1);
-  });
+  test.each([
+    ['empty data', 'data:\n'],
+    ['no data', ''],
+  ])(
+    'a call whose stream is closed early, after an id with %s, is taken up again, not sent again',
+    async (_, data) => {
+      let callId;
+      const upstream = await handMade(({ id, method }, response, { headers }) => {
+        if (method === 'tools/call')
+          return (callId = id) && response.writeHead(200, STREAM).end(`id: e1\nretry: 10\n${data}\n`);
+        return (
+          headers['last-event-id'] === 'e1' &&
+          response.writeHead(200, STREAM).end(event({ id: callId, result: say('resumed') }))
+        );
+      });
+      expect(await textFrom(await clientOf(upstream), 'go')).toBe('resumed');
+      expect(upstream.requestsFor('tools/call')).toHaveLength(1);
+    },
+  );
 
   test('a stream that stays open after its answer is closed', async () => {
     let isClosed = false;
@@ -371,17 +377,4 @@ test.each([
     { sessions: true },
   );
   expect(await textFrom(await clientOf(upstream), 'go')).toBe('went in 3');
-});
-
-test('a stream is resumed from an id that came without data', async () => {
-  let called;
-  const upstream = await handMade(({ id, method }, response, { headers }) => {
-    if (method === 'tools/call')
-      return (called = id) && response.writeHead(200, STREAM).end('retry: 10\nid: 7\n\n');
-    return (
-      headers['last-event-id'] === '7' &&
-      response.writeHead(200, STREAM).end(event({ id: called, result: say('resumed') }))
-    );
-  });
-  expect(await textFrom(await clientOf(upstream), 'go')).toBe('resumed');
 });

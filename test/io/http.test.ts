@@ -1,7 +1,5 @@
-import { execFileSync, spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { connect } from 'node:net';
 import { join } from 'node:path';
@@ -10,6 +8,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { exchange, openStream, targetOf } from '../../src/io/http.ts';
 import { documentOf } from '../rest/support.ts';
 import { folderWith, pegboard } from '../support/cli.ts';
+import { certificateIn, describeWithOpenssl } from '../support/tls.ts';
 import { startUpstream } from '../support/upstream.ts';
 
 const requestTo = (url, method = 'GET') => ({ ...targetOf(url), method, headers: {} });
@@ -111,15 +110,10 @@ test.each(['http://', ''])('HTTP_PROXY written as %shost and NO_PROXY are honour
   ]);
 });
 
-test.skipIf(spawnSync('openssl', ['version']).error)(
-  'HTTPS goes straight, or through the tunnel of a proxy (needs openssl)',
-  async () => {
+describeWithOpenssl('TLS', () => {
+  test('HTTPS goes straight, or through the tunnel of a proxy', async () => {
     const cwd = folderWith({ 'api.json': documentOf({}) });
-    const request =
-      'req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=api -addext subjectAltName=IP:127.0.0.1';
-    execFileSync('openssl', request.split(' '), { cwd, stdio: 'ignore' });
-    const [key, cert] = ['key.pem', 'cert.pem'].map((name) => readFileSync(join(cwd, name)));
-    const api = createServer({ key, cert }, (_, response) => response.end('secure'));
+    const api = createServer(certificateIn(cwd), (_, response) => response.end('secure'));
     await once(api.listen(0, '127.0.0.1'), 'listening');
     onTestFinished(() => void api.close());
     const { port } = api.address();
@@ -139,8 +133,8 @@ test.skipIf(spawnSync('openssl', ['version']).error)(
       expect((await pegboard(args, { cwd, env })).stdout).toBe('secure\n');
     }
     expect(tunnels).toEqual([`127.0.0.1:${port}`]);
-  },
-);
+  });
+});
 
 test("a proxy's refusal is named as that", async () => {
   const [proxy, api] = [

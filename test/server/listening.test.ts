@@ -1,11 +1,9 @@
-import { execFileSync, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { get } from 'node:https';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createOrigins } from '../../src/server/http/origins.ts';
 import { folderWith, pegboard, writeFiles } from '../support/cli.ts';
+import { certificateIn, describeWithOpenssl } from '../support/tls.ts';
 import { apiProject, modern, open, openSocket, send, serveApi, serveProject } from './support.ts';
 
 const statusOf = async (url, headers) => (await send(url, modern('tools/list', {}, headers))).status;
@@ -86,14 +84,15 @@ test('a port in use and a broken certificate each get a short message', async ()
   });
 });
 
-test.skipIf(spawnSync('openssl', ['version']).error)('serves over TLS (needs openssl)', async () => {
-  const project = await apiProject({ server: { tls: { cert: 'cert.pem', key: 'key.pem' } } });
-  const request = 'req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=localhost';
-  execFileSync('openssl', request.split(' '), { cwd: project.cwd, stdio: 'ignore' });
-  const { origin } = await serveProject(project);
-  const trust = { ca: readFileSync(join(project.cwd, 'cert.pem')), servername: 'localhost', agent: false };
-  const [response] = await once(get(`${origin}/healthz`, trust), 'response');
-  expect(response.resume().statusCode).toBe(200);
+describeWithOpenssl('TLS', () => {
+  test('serves over TLS', async () => {
+    const project = await apiProject({ server: { tls: { cert: 'cert.pem', key: 'key.pem' } } });
+    const { cert } = certificateIn(project.cwd);
+    const { origin } = await serveProject(project);
+    const trust = { ca: cert, servername: 'localhost', agent: false };
+    const [response] = await once(get(`${origin}/healthz`, trust), 'response');
+    expect(response.resume().statusCode).toBe(200);
+  });
 });
 
 test('on SIGTERM it ends its streams in order, finishes its calls, and waits for no idle connection', async () => {
